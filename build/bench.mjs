@@ -1,0 +1,50 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import os from 'node:os';
+import { pathToFileURL } from 'node:url';
+import { build } from 'esbuild';
+
+/**
+ * Each `test/bench/NAME.bench.ts` exports `measure`, which resolves to rows of this table.
+ * @typedef {{ name: string, unit: string, value: number, target: string, met: boolean, baseline?: { name: string, value: number } }} Row
+ */
+
+if (spawnSync(process.execPath, ['build/bundle.mjs'], { stdio: 'inherit' }).status !== 0) process.exit(1);
+
+const all = readdirSync('test/bench').flatMap((file) => /^(.*)\.bench\.ts$/.exec(file)?.[1] ?? []);
+const asked = process.argv.slice(2);
+if (asked.some((name) => !all.includes(name))) {
+  console.error(`The benchmarks are: ${all.join(', ')}`);
+  process.exit(2);
+}
+
+/** @type {Row[]} */
+const rows = [];
+for (const name of asked.length ? asked : all) {
+  console.error(`Measuring ${name}…`);
+  const outfile = `dist/bench/${name}.js`;
+  await build({
+    entryPoints: [`test/bench/${name}.bench.ts`],
+    outfile,
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+  });
+  const { measure } = await import(pathToFileURL(outfile).href);
+  rows.push(...(await measure()));
+}
+
+const figure = (/** @type {number} */ value) =>
+  Number(value.toPrecision(3)).toLocaleString('en', { maximumFractionDigits: 4 });
+console.log(
+  `${os.availableParallelism()} × ${os.cpus()[0]?.model}, ${os.type()}, Node ${process.versions.node}\n`,
+);
+console.log('| Measure | Perch | Baseline | Ratio | Target | Met |\n|---|---|---|---|---|---|');
+for (const { name, unit, value, baseline, target, met } of rows) {
+  const compared = baseline
+    ? `${figure(baseline.value)} ${unit} (${baseline.name}) | ${baseline.value ? figure(value / baseline.value) : ''}`
+    : ' | ';
+  console.log(`| ${name} | ${figure(value)} ${unit} | ${compared} | ${target} | ${met ? 'yes' : 'NO'} |`);
+}
+process.exitCode = rows.every((row) => row.met) ? 0 : 1;

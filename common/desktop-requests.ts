@@ -1,0 +1,20 @@
+export type View = 'sessions' | 'usage' | 'history' | 'settings';
+
+/** Where the main window should be. A new window gets it as `?view=&sessionId=&notice=`. */
+export interface Destination {
+  view: View;
+  sessionId?: string;
+  notice?: string;
+}
+
+/** Only the desktop app answers these. */
+export interface DesktopRequests {
+  /** Opens the replay window on a file; without a path, asks for one. */
+  'desktop.openReplay': { input: { path?: string }; output: undefined };
+  'desktop.openLink': { input: { url: string }; output: undefined };
+  'desktop.showLog': { input: undefined; output: undefined };
+}
+
+export interface DesktopPushes {
+  'desktop.navigate': Destination;
+}

@@ -1,0 +1,3 @@
+export interface ReplayRequests {}
+
+export interface ReplayPushes {}

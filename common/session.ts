@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { Figures } from './figures.ts';
+
+export const Question = z.object({
+  question: z.string(),
+  header: z.string().nullable(),
+  multiSelect: z.boolean(),
+  options: z.array(z.object({ label: z.string(), description: z.string().nullable() })),
+});
+export type Question = z.infer<typeof Question>;
+
+/** What a session puts to the user. `cut` says that the text was too long to keep whole. */
+export const Ask = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('permission'),
+    tool: z.string(),
+    format: z.enum(['command', 'diff', 'text']),
+    text: z.string(),
+    cut: z.boolean(),
+  }),
+  z.object({ kind: z.literal('question'), questions: z.array(Question) }),
+  z.object({ kind: z.literal('plan'), text: z.string(), cut: z.boolean() }),
+]);
+export type Ask = z.infer<typeof Ask>;
+
+export const StateContext = z.discriminatedUnion('kind', [
+  ...Ask.options,
+  z.object({ kind: z.literal('error'), text: z.string() }),
+  z.object({ kind: z.literal('reply'), text: z.string() }),
+]);
+export type StateContext = z.infer<typeof StateContext>;
+
+export const WORKING_STATES = ['thinking', 'acting', 'delegating', 'compacting', 'recovered'] as const;
+export const BLOCKED_STATES = ['needs_permission', 'awaiting_input', 'awaiting_approval', 'error'] as const;
+
+export const AgentState = z.object({
+  group: z.enum(['autonomous', 'needs_you']),
+  state: z.enum([...WORKING_STATES, ...BLOCKED_STATES, 'idle', 'interrupted', 'session_ended']),
+  label: z.string(),
+  context: StateContext.optional(),
+});
+export type AgentState = z.infer<typeof AgentState>;
+
+export const Lifecycle = z.enum(['active', 'resumable', 'closed']);
+export type Lifecycle = z.infer<typeof Lifecycle>;
+
+/** Where a session runs: the terminal's name, its device, and the variables that identify its pane. */
+export const Terminal = z.object({
+  name: z.string().nullable(),
+  tty: z.string().nullable(),
+  variables: z.record(z.string(), z.string()),
+});
+export type Terminal = z.infer<typeof Terminal>;
+
+export const NeedKind = z.enum(['permission', 'question', 'plan', 'error', 'finished', 'ended', 'stuck']);
+export type NeedKind = z.infer<typeof NeedKind>;
+
+/** One occasion to tell the user. Its `id` lasts as long as the occasion does. */
+export const Need = z.object({ kind: NeedKind, id: z.string() });
+export type Need = z.infer<typeof Need>;
+
+/** Times are Unix seconds, except `recoveredAt` (ISO 8601). What is unknown is null. */
+export const Session = Figures.extend({
+  id: z.string(),
+  pid: z.number().nullable(),
+  status: z.enum(['working', 'paused', 'done']),
+  agentState: AgentState,
+  stateSince: z.number(),
+  need: Need.nullable(),
+  lifecycle: Lifecycle,
+  recoveredAt: z.string().nullable(),
+  /** For an ended session, the label of the state it was last in. */
+  lastActivity: z.string().nullable(),
+  projectPath: z.string().nullable(),
+  projectDisplayName: z.string().nullable(),
+  filePath: z.string().nullable(),
+  claudeDir: z.string().nullable(),
+  currentActivity: z.string().nullable(),
+  startedAt: z.number().nullable(),
+  lastActivityAt: z.number(),
+  contextWindowSize: z.number().nullable(),
+  scripted: z.boolean(),
+  suspended: z.boolean(),
+  terminal: Terminal.nullable(),
+  /** Null on this machine. While a host is unreachable, its sessions stay as last seen. */
+  host: z.object({ name: z.string(), reachable: z.boolean() }).nullable(),
+});
+export type Session = z.infer<typeof Session>;
+
+export interface SessionLists {
+  sessions: Session[];
+  resumable: Session[];
+  recentlyClosed: Session[];
+  total: number;
+}
+
+export interface TimelineEntry {
+  /** Unix seconds. */
+  at: number;
+  kind: 'session' | 'prompt' | 'tool' | 'ask' | 'agent' | 'turn' | 'error' | 'decision';
+  text: string;
+}

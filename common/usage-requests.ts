@@ -1,0 +1,3 @@
+export interface UsageRequests {}
+
+export interface UsagePushes {}

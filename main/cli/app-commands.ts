@@ -1,0 +1,4 @@
+import type { Command } from 'commander';
+import type { Environment } from '../environment.ts';
+
+export function addAppCommands(_program: Command, _environment: Environment): void {}

@@ -1,0 +1,41 @@
+import type Router from '@koa/router';
+import type { Alert } from '../common/alert.ts';
+import type { Figures } from '../common/figures.ts';
+import type { Push, Pushes } from '../common/requests.ts';
+import type { Session, SessionLists } from '../common/session.ts';
+import type { Settings } from '../common/settings.ts';
+import type { Environment } from './environment.ts';
+
+/** The sessions, as the features around the monitor see and change them. */
+export interface LiveSessions {
+  list(): SessionLists;
+  get(id: string): Session | null;
+  /** The session's PID, if that is still the same process on this machine. */
+  verifiedPid(id: string): Promise<number | null>;
+  setFigures(id: string, figures: Figures): void;
+  /** Calls back whenever a live session's main transcript has changed on disk. */
+  onTranscriptChange(listener: (id: string) => void): void;
+  noteDecision(id: string, text: string): void;
+  /** Replaces all of another machine's sessions. Their ids must not collide with local ones. */
+  setRemote(host: string, sessions: Session[]): void;
+}
+
+/** What a running monitor lends to each feature. Every listener ends with `signal`. */
+export interface Context {
+  environment: Environment;
+  signal: AbortSignal;
+  address: { port: number; token: string };
+  sessions: LiveSessions;
+  settings(): Settings;
+  updateSettings(change: Partial<Settings>): Settings;
+  push<Name extends keyof Pushes>(name: Name, data: Pushes[Name]): void;
+  subscribe(listener: (push: Push) => void): void;
+  /** Notifies, unless the user has switched that kind off or paused notifications. */
+  announce(alert: Alert): void;
+  /** Shows a warning until it is dismissed, or cleared with null. */
+  warn(key: string, message: string | null): void;
+  /** Never give it prompts, commands or secrets. */
+  log(message: string): void;
+  /** For routes that do their own authentication; Host and Origin are already checked. */
+  openRouter: Router;
+}

@@ -1,0 +1,83 @@
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { z } from 'zod';
+import { codeOf } from '../../common/errors.ts';
+
+export type SqlValue = string | number | null;
+
+export interface Statement {
+  run(...values: SqlValue[]): unknown;
+  get(...values: SqlValue[]): unknown;
+  all(...values: SqlValue[]): unknown[];
+}
+
+export interface Database {
+  exec(sql: string): void;
+  prepare(sql: string): Statement;
+  close(): void;
+}
+
+export class NewerFormat extends Error {}
+
+/** `node:sqlite` has FTS5 from Node 22.16 and 24; older runtimes use libsql, which has the same calls. */
+function driver(): new (file: string) => Database {
+  const load = createRequire(import.meta.url);
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+  return major >= 24 || (major === 22 && minor >= 16) ? load('node:sqlite').DatabaseSync : load('libsql');
+}
+
+/** Opens a database file that only the user can read. SQLite gives its side files the same mode. */
+export function connect(file: string): Database {
+  if (file !== ':memory:') createPrivately(file);
+  return new (driver())(file);
+}
+
+function createPrivately(file: string): void {
+  mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  try {
+    // Exclusive, because closing any descriptor of an open database drops this process's locks on it.
+    closeSync(openSync(file, 'wx', 0o600));
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+}
+
+export function inTransaction<Result>(database: Database, work: () => Result): Result {
+  database.exec('BEGIN IMMEDIATE');
+  try {
+    const result = work();
+    database.exec('COMMIT');
+    return result;
+  } catch (error) {
+    try {
+      database.exec('ROLLBACK');
+    } catch {
+      // After some errors, a full disk among them, SQLite has rolled back already.
+    }
+    throw error;
+  }
+}
+
+/** Migration N takes the file from version N to N + 1. Append to the list; never edit a released one. */
+export function openDatabase(file: string, migrations: readonly string[]): Database {
+  const database = connect(file);
+  const version = () =>
+    z.object({ user_version: z.number() }).parse(database.prepare('PRAGMA user_version').get()).user_version;
+  try {
+    database.exec('PRAGMA busy_timeout = 5000');
+    if (version() > migrations.length)
+      throw new NewerFormat(`${file} was written by a newer Perch, so this one leaves it alone.`);
+    database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+    if (version() < migrations.length) {
+      inTransaction(database, () => {
+        for (const migration of migrations.slice(version())) database.exec(migration);
+        database.exec(`PRAGMA user_version = ${migrations.length}`);
+      });
+    }
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
