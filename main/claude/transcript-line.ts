@@ -1,0 +1,206 @@
+import type { TokenUsage } from '../../common/token-usage.ts';
+import type { ToolInput } from './tool-calls.ts';
+
+export type Block =
+  | { type: 'text'; text: string }
+  | { type: 'thinking'; text: string }
+  | { type: 'image' }
+  | { type: 'tool_use'; id: string; name: string; input: ToolInput }
+  | { type: 'tool_result'; id: string; text: string; isError: boolean };
+
+/** One line of a transcript. Whatever is absent or of the wrong type is null, false or empty. */
+export interface TranscriptLine {
+  type: string;
+  subtype: string | null;
+  uuid: string | null;
+  sessionId: string | null;
+  timeMs: number | null;
+  cwd: string | null;
+  gitBranch: string | null;
+  entrypoint: string | null;
+  promptId: string | null;
+  /** `origin.kind`, such as "human" or "task-notification". Older clients write none. */
+  origin: string | null;
+  isSidechain: boolean;
+  isMeta: boolean;
+  isCompactSummary: boolean;
+  isApiErrorMessage: boolean;
+  error: string | null;
+  messageId: string | null;
+  requestId: string | null;
+  /** Null for the messages that the client makes up itself. */
+  model: string | null;
+  stopReason: string | null;
+  usage: TokenUsage | null;
+  /** The message's content; for a `system` line, its text. */
+  blocks: Block[];
+  aiTitle: string | null;
+  customTitle: string | null;
+  lastPrompt: string | null;
+  /** The call of a `call-started` line. */
+  call: { toolUseId: string; name: string; input: ToolInput } | null;
+  toolUseResult: { status: string | null; agentId: string | null; taskId: string | null } | null;
+  /** Of a `turn_duration` line. */
+  durationMs: number | null;
+  /** What is left in the context after a `compact_boundary`. */
+  postTokens: number | null;
+  /** The cache lifetime that the request asked for: "5m" or "1h". */
+  cacheRequested: string | null;
+  /** A subagent's line, which older clients repeat inside a `progress` line. */
+  echoed: TranscriptLine | null;
+}
+
+type Json = Record<string, unknown>;
+
+// Read by hand and not by schema, because indexing runs this over gigabytes.
+const isObject = (value: unknown): value is Json =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+const objectOf = (value: unknown): Json => (isObject(value) ? value : {});
+const textOf = (value: unknown) => (typeof value === 'string' && value ? value : null);
+const countOf = (value: unknown) =>
+  typeof value === 'number' && value >= 0 && value < 2 ** 40 ? value : null;
+
+/** Reads the `usage` object of a Messages API response. */
+export function parseUsage(usage: unknown): TokenUsage | null {
+  if (!isObject(usage)) return null;
+  const tokens = (value: unknown) => Math.floor(countOf(value) ?? 0);
+  const split = objectOf(usage.cache_creation);
+  const cacheWrite1h = tokens(split.ephemeral_1h_input_tokens);
+  return {
+    input: tokens(usage.input_tokens),
+    output: tokens(usage.output_tokens),
+    // Older responses give only the sum, from when every write lasted five minutes.
+    cacheWrite5m: Math.max(
+      tokens(split.ephemeral_5m_input_tokens),
+      tokens(usage.cache_creation_input_tokens) - cacheWrite1h,
+    ),
+    cacheWrite1h,
+    cacheRead: tokens(usage.cache_read_input_tokens),
+    webSearches: tokens(objectOf(usage.server_tool_use).web_search_requests),
+    fast: usage.speed === 'fast',
+  };
+}
+
+function blockOf(block: Json): Block | [] {
+  switch (block.type) {
+    case 'text':
+      return { type: 'text', text: textOf(block.text) ?? '' };
+    case 'thinking':
+      return { type: 'thinking', text: textOf(block.thinking) ?? '' };
+    case 'image':
+      return { type: 'image' };
+    case 'tool_use':
+      return {
+        type: 'tool_use',
+        id: textOf(block.id) ?? '',
+        name: textOf(block.name) ?? '',
+        input: objectOf(block.input),
+      };
+    case 'tool_result': {
+      const parts = Array.isArray(block.content) ? block.content.map(objectOf) : [{ text: block.content }];
+      return {
+        type: 'tool_result',
+        id: textOf(block.tool_use_id) ?? '',
+        text: parts
+          .flatMap((part) => textOf(part.text) ?? (part.type === 'image' ? '[image]' : []))
+          .join('\n'),
+        isError: block.is_error === true,
+      };
+    }
+    default:
+      return [];
+  }
+}
+
+function blocksOf(content: unknown): Block[] {
+  if (typeof content === 'string') return [{ type: 'text', text: content }];
+  return Array.isArray(content) ? content.flatMap((block) => blockOf(objectOf(block))) : [];
+}
+
+function lineOf(json: unknown, nested = false): TranscriptLine | null {
+  if (!isObject(json) || typeof json.type !== 'string') return null;
+  const message = objectOf(json.message);
+  const result = json.toolUseResult;
+  const timeMs = Date.parse(textOf(json.timestamp) ?? '');
+  const toolUseId = json.type === 'call-started' ? textOf(json.toolUseId) : null;
+  return {
+    type: json.type,
+    subtype: textOf(json.subtype),
+    uuid: textOf(json.uuid),
+    sessionId: textOf(json.sessionId),
+    timeMs: Number.isNaN(timeMs) ? null : timeMs,
+    cwd: textOf(json.cwd),
+    gitBranch: textOf(json.gitBranch),
+    entrypoint: textOf(json.entrypoint),
+    promptId: textOf(json.promptId),
+    origin: textOf(objectOf(json.origin).kind),
+    isSidechain: json.isSidechain === true,
+    isMeta: json.isMeta === true,
+    isCompactSummary: json.isCompactSummary === true,
+    isApiErrorMessage: json.isApiErrorMessage === true,
+    error: textOf(json.error),
+    messageId: textOf(message.id),
+    requestId: textOf(json.requestId),
+    model: message.model === '<synthetic>' ? null : textOf(message.model),
+    stopReason: textOf(message.stop_reason),
+    usage: parseUsage(message.usage),
+    blocks: blocksOf(json.type === 'system' ? json.content : message.content),
+    // Older clients title a session with a `summary` line.
+    aiTitle: textOf(json.type === 'summary' ? json.summary : json.aiTitle),
+    customTitle: textOf(json.customTitle),
+    lastPrompt: textOf(json.lastPrompt),
+    call: toolUseId ? { toolUseId, name: textOf(json.name) ?? '', input: objectOf(json.input) } : null,
+    toolUseResult: isObject(result)
+      ? {
+          status: textOf(result.status),
+          agentId: textOf(result.agentId),
+          taskId: textOf(objectOf(result.task).id),
+        }
+      : null,
+    durationMs: countOf(json.durationMs),
+    postTokens: countOf(objectOf(json.compactMetadata).postTokens),
+    cacheRequested: textOf(json.promptCacheRequested),
+    echoed: json.type === 'progress' && !nested ? lineOf(objectOf(json.data).message, true) : null,
+  };
+}
+
+/** Null if the line is not a JSON object with a `type`. */
+export function parseTranscriptLine(line: Buffer | string): TranscriptLine | null {
+  try {
+    return lineOf(JSON.parse(line.toString()));
+  } catch {
+    return null;
+  }
+}
+
+/** No proper prefix of a JSON object parses, so a last line that does needs no line end. */
+export const isWholeLine = (line: Buffer): boolean => parseTranscriptLine(line) !== null;
+
+/** The text blocks of a line, joined. */
+export function textIn(line: TranscriptLine): string {
+  return line.blocks.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n');
+}
+
+/** What stands between `<tag>` and `</tag>`. */
+export function tagged(text: string, tag: string): string | null {
+  const start = text.indexOf(`<${tag}>`);
+  const end = text.indexOf(`</${tag}>`, start);
+  return start < 0 || end < 0 ? null : text.slice(start + tag.length + 2, end).trim();
+}
+
+const MACHINE_MADE =
+  /^(<(command-name|local-command-\w+|bash-(input|stdout|stderr)|task-notification|system-reminder|ide_\w+|user-prompt-submit-hook)>|\[Request interrupted by user|Caveat: The messages below)/;
+
+/** What the user typed to start a turn, a skill as "/name args". Null for every other line. */
+export function typedPrompt(line: TranscriptLine): string | null {
+  if (line.type !== 'user' || line.isSidechain || line.isMeta || line.isCompactSummary) return null;
+  if (line.origin !== null && line.origin !== 'human') return null;
+  if (line.blocks.some((block) => block.type === 'tool_result')) return null;
+  const parts = line.blocks.flatMap((block) => (block.type === 'text' ? block.text.trim() : []));
+  // A skill's echo starts with its message; a local command's, such as /clear, with its name.
+  const skill = parts.find((part) => part.startsWith('<command-message>'));
+  if (skill)
+    return `${tagged(skill, 'command-name') ?? ''} ${tagged(skill, 'command-args') ?? ''}`.trim() || null;
+  const typed = parts.filter((part) => !MACHINE_MADE.test(part)).join('\n');
+  return typed || (line.blocks.some((block) => block.type === 'image') ? '[image]' : null);
+}

@@ -1,0 +1,134 @@
+import { createHash } from 'node:crypto';
+import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
+import { codeOf } from '../../common/errors.ts';
+
+/** How far a file has been read, and enough of it to tell whether it is still the same file. */
+export interface Cursor {
+  offset: number;
+  inode: number;
+  /** A hash of the bytes just before `offset`: a file rewritten in place keeps its inode. */
+  seam: string;
+  /** Lines passed over so far for being too long. */
+  overlong: number;
+}
+
+export interface ReadOptions {
+  /** `line` is valid only during the call. Returning false stops the read after this line. */
+  onLine(line: Buffer, offset: number): unknown;
+  /** The file was truncated or replaced, and is about to be read from its start. */
+  onRestart?(): void;
+  /** Skips a larger backlog, up to the first whole line within this many bytes of the end. */
+  lastBytes?: number;
+  maxLineBytes?: number;
+  /** Whether a last line with no line end is whole all the same. By default it waits. */
+  isWhole?(line: Buffer): boolean;
+}
+
+export const MAX_LINE_BYTES = 16 * 2 ** 20;
+const CHUNK_BYTES = 2 ** 18;
+const SEAM_BYTES = 256;
+const LF = 0x0a;
+const CR = 0x0d;
+
+/** Runs `work` on an open regular file; null if there is none by that name. */
+function withFile<Result>(
+  file: string,
+  work: (fd: number, stats: { size: number; ino: number }) => Result,
+): Result | null {
+  let fd: number;
+  try {
+    // Opening a FIFO would otherwise wait for a writer.
+    fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(String(codeOf(error)))) return null;
+    throw error;
+  }
+  try {
+    const stats = fstatSync(fd);
+    return stats.isFile() ? work(fd, stats) : null;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function bytesAt(fd: number, offset: number, length: number, into = Buffer.allocUnsafe(length)): Buffer {
+  return into.subarray(0, readSync(fd, into, 0, length, offset));
+}
+
+function seamAt(fd: number, offset: number): string {
+  const length = Math.min(offset, SEAM_BYTES);
+  return createHash('sha1')
+    .update(bytesAt(fd, offset - length, length))
+    .digest('base64url');
+}
+
+/** The position of the next line feed, or `size` if there is none. */
+function lineEnd(fd: number, from: number, size: number, scratch: Buffer<ArrayBuffer>): number {
+  for (let at = from; at < size; at += scratch.length) {
+    const found = bytesAt(fd, at, scratch.length, scratch).indexOf(LF);
+    if (found >= 0) return Math.min(size, at + found);
+  }
+  return size;
+}
+
+function trimmed(line: Buffer): Buffer {
+  const start = line[0] === 0xef && line[1] === 0xbb && line[2] === 0xbf ? 3 : 0;
+  const end = line[line.length - 1] === CR ? line.length - 1 : line.length;
+  return start === 0 && end === line.length ? line : line.subarray(start, end);
+}
+
+/** Hands over each whole, non-empty line after `cursor`. Returns null if the file is missing. */
+export function readNewLines(file: string, cursor: Cursor | null, options: ReadOptions): Cursor | null {
+  const { onLine, onRestart, isWhole, lastBytes = Infinity, maxLineBytes = MAX_LINE_BYTES } = options;
+  return withFile(file, (fd, { size, ino: inode }) => {
+    const continues =
+      cursor !== null &&
+      cursor.inode === inode &&
+      cursor.offset <= size &&
+      cursor.seam === seamAt(fd, cursor.offset);
+    if (cursor && !continues) onRestart?.();
+    let { offset, overlong } = continues ? cursor : { offset: 0, overlong: 0 };
+    const scratch = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - offset));
+
+    if (size - offset > lastBytes) {
+      const end = lineEnd(fd, size - lastBytes - 1, size, scratch);
+      if (end === size) return { offset, inode, seam: seamAt(fd, offset), overlong };
+      offset = end + 1;
+    }
+
+    let stopped = false;
+    const take = (raw: Buffer | null, next: number) => {
+      const line = raw && trimmed(raw);
+      if (!line || line.length > maxLineBytes) overlong += 1;
+      else if (line.length > 0) stopped = onLine(line, offset) === false;
+      offset = next;
+    };
+
+    while (offset < size && !stopped) {
+      const base = offset;
+      const chunk = bytesAt(fd, base, Math.min(scratch.length, size - base), scratch);
+      for (let end = chunk.indexOf(LF); end >= 0 && !stopped; end = chunk.indexOf(LF, end + 1))
+        take(chunk.subarray(offset - base, end), base + end + 1);
+      if (offset > base) continue;
+
+      // One line fills the chunk, or is the unfinished last.
+      const end = lineEnd(fd, base + chunk.length, size, scratch);
+      if (end === size && !isWhole) break;
+      const line = end - base > maxLineBytes + 4 ? null : bytesAt(fd, base, end - base);
+      if (end === size && !(line && isWhole?.(trimmed(line)))) break;
+      take(line, Math.min(end + 1, size));
+    }
+    return { offset, inode, seam: seamAt(fd, offset), overlong };
+  });
+}
+
+/** The lines that start at these offsets, as `onLine` was given them. Null if the file is missing. */
+export function readLinesAt(file: string, offsets: readonly number[]): Buffer[] | null {
+  const scratch = Buffer.allocUnsafe(2 ** 14);
+  return withFile(file, (fd, { size }) =>
+    offsets.map((offset) => {
+      const end = lineEnd(fd, offset, Math.min(size, offset + MAX_LINE_BYTES + 4), scratch);
+      return trimmed(bytesAt(fd, offset, Math.max(0, end - offset)));
+    }),
+  );
+}
