@@ -1,0 +1,41 @@
+const dollars = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' });
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+
+/** "$1,204.50". What has no price is never shown as $0, and neither is a fraction of a cent. */
+export function formatMoney(usd: number | null): string {
+  if (usd === null) return 'unpriced';
+  return usd > 0 && usd < 0.005 ? '<$0.01' : dollars.format(usd);
+}
+
+/** "950", "12.4K", "1.25M". */
+export function formatTokens(count: number): string {
+  return compact.format(count);
+}
+
+/** "12,400". */
+export function formatCount(count: number): string {
+  return count.toLocaleString('en');
+}
+
+/** The local time of day for today, with the date for any other day. Times are Unix seconds. */
+export function formatTime(at: number, now = Date.now() / 1000): string {
+  const [date, today] = [new Date(at * 1000), new Date(now * 1000)];
+  const day =
+    date.toDateString() === today.toDateString() ? {} : ({ month: 'short', day: 'numeric' } as const);
+  const year = date.getFullYear() === today.getFullYear() ? undefined : 'numeric';
+  return date.toLocaleString(undefined, { year, ...day, hour: 'numeric', minute: '2-digit' });
+}
+
+/** A path with the home folder written as `~`. */
+export function formatPath(path: string, home: string | undefined): string {
+  if (!home || !path.startsWith(home)) return path;
+  const rest = path.slice(home.length);
+  return /^($|[/\\])/.test(rest) ? `~${rest}` : path;
+}
+
+/** `claude-sonnet-4-5-20250929` is "Sonnet 4.5"; a name of any other shape is left as it is. */
+export function formatModel(model: string): string {
+  const [, initial, family, major, minor] =
+    /^claude-([a-z])([a-z]+)-(\d{1,2})(?:-(\d{1,2}))?(?:-\d{8})?$/.exec(model) ?? [];
+  return initial ? `${initial.toUpperCase()}${family} ${major}${minor ? `.${minor}` : ''}` : model;
+}

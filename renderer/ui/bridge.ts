@@ -1,0 +1,40 @@
+import { useEffect, useEffectEvent } from 'react';
+import type { Bridge, Input, Output, Pushes, RequestName } from '../../common/requests.ts';
+import { type Connection, connectOverHttp } from './browser-bridge.ts';
+import { createStore } from './store.ts';
+
+declare global {
+  interface Window {
+    perch?: Bridge;
+  }
+}
+
+/** False in a browser, where the `desktop.*` requests do not exist. */
+export const isDesktop = window.perch !== undefined;
+export const connection = createStore<Connection>(isDesktop ? 'connected' : 'connecting');
+export const bridge = window.perch ?? connectOverHttp(connection);
+
+/** Rejects with Perch's reason if it refuses. */
+export async function call<Name extends RequestName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+  const reply = await bridge.call(name, input);
+  if (!reply.ok) throw new Error(reply.error);
+  return reply.value;
+}
+
+export function usePush<Name extends keyof Pushes>(name: Name, listener: (data: Pushes[Name]) => void): void {
+  const onPush = useEffectEvent(listener);
+  useEffect(
+    () =>
+      bridge.subscribe((push) => {
+        if (push.name === name) onPush(push.data as Pushes[Name]);
+      }),
+    [name],
+  );
+}
+
+/** Calls back whenever pushes may have been missed. Returns the function that unsubscribes. */
+export function onReconnect(listener: () => void): () => void {
+  return connection.subscribe(() => {
+    if (connection.get() === 'connected') listener();
+  });
+}

@@ -1,0 +1,56 @@
+import './code.css';
+import type { ReactNode } from 'react';
+import { CopyButton } from './button.tsx';
+
+const UNSEEN = /((?![\t\n]|\r\n)[\p{Cc}\u200b\u202a-\u202e\u2066-\u2069\ufeff])/gu;
+
+/** Spells out the characters that could make a command look like another. */
+function revealed(text: string): string {
+  return text.replace(
+    UNSEEN,
+    (unseen) => `‹U+${unseen.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}›`,
+  );
+}
+
+interface CodeProps {
+  text: string;
+  /** A heading, such as a file name. */
+  title?: string;
+  /** Scrolls past this many pixels; without it, the whole text is shown. */
+  maxHeight?: number;
+}
+
+function Frame({ text, title, maxHeight, children }: CodeProps & { children: ReactNode }) {
+  return (
+    <div className="code">
+      {title && <div className="code-title">{revealed(title)}</div>}
+      <pre style={{ maxHeight }} tabIndex={maxHeight ? 0 : undefined}>
+        {children}
+      </pre>
+      <CopyButton text={text} />
+    </div>
+  );
+}
+
+export function CodeBlock(props: CodeProps) {
+  return <Frame {...props}>{revealed(props.text)}</Frame>;
+}
+
+const LINE_KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };
+
+/** `text` is a unified diff, or just lines that start with `+`, `-` or a space. File headers are left out. */
+export function DiffView(props: CodeProps) {
+  const body = props.text
+    .replace(/^(Index: .*\n)?(=+\n)?--- .*\n\+\+\+ .*\n(?=@@)/, '')
+    .replace(/\r?\n$/, '');
+  return (
+    <Frame {...props}>
+      {body.split(/\r?\n/).map((line, index) => (
+        <span key={index} className="diff-line" data-kind={LINE_KINDS[line.charAt(0)]}>
+          <span>{line.charAt(0)}</span>
+          {revealed(line.slice(1))}
+        </span>
+      ))}
+    </Frame>
+  );
+}
