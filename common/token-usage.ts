@@ -7,6 +7,8 @@ export interface TokenUsage {
   cacheRead: number;
   webSearches: number;
   fast: boolean;
+  /** Served from the United States only, at a surcharge. */
+  usOnly: boolean;
 }
 
 /** The size of the prompt, which is how much of the context window the request took. */

@@ -78,6 +78,7 @@ export function parseUsage(usage: unknown): TokenUsage | null {
     cacheRead: tokens(usage.cache_read_input_tokens),
     webSearches: tokens(objectOf(usage.server_tool_use).web_search_requests),
     fast: usage.speed === 'fast',
+    usOnly: usage.inference_geo === 'us',
   };
 }
 

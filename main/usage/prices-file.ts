@@ -1,0 +1,42 @@
+import path from 'node:path';
+import { z } from 'zod';
+import { messageOf } from '../../common/errors.ts';
+import builtIn from '../claude/prices.json';
+import type { Prices } from '../core/cost.ts';
+import { reasonOf } from '../handlers.ts';
+import { readText } from '../store/files.ts';
+
+const amount = z.number().nonnegative();
+const rates = {
+  input: amount,
+  output: amount,
+  cacheWrite5m: amount,
+  cacheWrite1h: amount,
+  cacheRead: amount,
+};
+const Overrides = z.object({
+  webSearchUsd: amount.optional(),
+  usOnlyMultiplier: amount.optional(),
+  models: z.record(
+    z.string(),
+    z.strictObject({
+      ...rates,
+      fastMultiplier: amount.optional(),
+      longContext: z.strictObject({ aboveTokens: amount.int(), ...rates }).optional(),
+    }),
+  ),
+});
+
+/** The built-in prices under the user's own. If theirs cannot be used, `problem` says why. */
+export function readPrices(perchHome: string): { prices: Prices; problem: string | null } {
+  const file = path.join(perchHome, 'prices.json');
+  try {
+    const text = readText(file);
+    if (text === null) return { prices: builtIn, problem: null };
+    const own = Overrides.parse(JSON.parse(text));
+    return { prices: { ...builtIn, ...own, models: { ...builtIn.models, ...own.models } }, problem: null };
+  } catch (error) {
+    const reason = error instanceof z.ZodError ? reasonOf(error) : messageOf(error);
+    return { prices: builtIn, problem: `${file} is ignored, and the built-in prices apply: ${reason}` };
+  }
+}
