@@ -1,0 +1,36 @@
+import type { Environment } from '../environment.ts';
+import type { Clues, Pane, PaneAdapter, WindowSystem } from './adapter.ts';
+import { itermPane, terminalAppPane } from './apple-script.ts';
+import { editorWindow } from './editors.ts';
+import { kittyPane } from './kitty.ts';
+import type { TerminalName } from './known-terminals.ts';
+import { macos } from './macos.ts';
+import type { Spot } from './spot.ts';
+import { tmuxPane } from './tmux.ts';
+import { weztermPane } from './wezterm.ts';
+import { windows } from './windows.ts';
+import { x11 } from './x11.ts';
+import { zellijPane } from './zellij.ts';
+
+const ADAPTERS = new Map<string | null, PaneAdapter>([
+  ['tmux', tmuxPane],
+  ['Zellij', zellijPane],
+  ['WezTerm', weztermPane],
+  ['kitty', kittyPane],
+  ['iTerm2', itermPane],
+  ['Terminal', terminalAppPane],
+  ['VS Code', editorWindow('code')],
+  ['VS Code Insiders', editorWindow('code-insiders')],
+  ['VSCodium', editorWindow('codium')],
+  ['Cursor', editorWindow('cursor')],
+  ['Windsurf', editorWindow('windsurf')],
+  ['JetBrains', editorWindow()],
+] satisfies [TerminalName, PaneAdapter][]);
+
+export async function findPane(environment: Environment, spot: Spot, clues: Clues): Promise<Pane | null> {
+  return (await ADAPTERS.get(spot.name)?.(environment, spot, clues).catch(() => null)) ?? null;
+}
+
+export function windowSystemOf({ platform }: Environment): WindowSystem {
+  return platform === 'darwin' ? macos : platform === 'win32' ? windows : x11;
+}

@@ -1,0 +1,32 @@
+import type { Terminal } from '../../common/session.ts';
+import type { Environment } from '../environment.ts';
+import { identify } from './known-terminals.ts';
+import { lineageOf, paneVariablesOf, type ProcessEntry } from './process-tree.ts';
+
+/** Where a live process is. */
+export interface Spot extends Terminal {
+  /** The process and its ancestors, nearest first. */
+  lineage: ProcessEntry[];
+  /** Those of them that may own its window. */
+  owners: ProcessEntry[];
+}
+
+export async function locate(environment: Environment, pid: number): Promise<Spot | null> {
+  const [lineage, variables] = await Promise.all([
+    lineageOf(environment, pid),
+    paneVariablesOf(environment, pid),
+  ]);
+  const [own, ...ancestors] = lineage;
+  if (!own) return null;
+  const names = ancestors.map(({ name }) => name);
+  const terminal = identify(names, variables, own.tty !== null || environment.platform === 'win32');
+  // Beyond the terminal is whatever opened it, such as a file manager.
+  const terminals = ancestors.filter(({ name }) => terminal?.process.test(name.toLowerCase()));
+  return {
+    name: terminal?.name ?? null,
+    tty: own.tty,
+    variables,
+    lineage,
+    owners: terminals.length ? terminals : lineage,
+  };
+}

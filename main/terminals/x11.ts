@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Environment } from '../environment.ts';
+import { bestWindow, type Clues, type DesktopWindow, type WindowSystem } from './adapter.ts';
+import { findProgram, run } from './programs.ts';
+import type { Spot } from './spot.ts';
+
+async function listWithWmctrl(environment: Environment): Promise<DesktopWindow[]> {
+  const rows = (await run(environment, ['wmctrl', '-lp'])).matchAll(/^(0x\w+) +\S+ +(\d+) +\S+ ?(.*)$/gm);
+  return [...rows].map(([, id, pid, title = '']) => ({ id: Number(id), pid: Number(pid), title }));
+}
+
+async function listWithXdotool(environment: Environment, { owners }: Spot): Promise<DesktopWindow[]> {
+  const xdotool = (...args: string[]) => run(environment, ['xdotool', ...args]).catch(() => '');
+  const windows: DesktopWindow[] = [];
+  for (const { pid } of owners) {
+    for (const id of (await xdotool('search', '--pid', String(pid))).match(/\d+/g) ?? []) {
+      // The search also finds windows that are never shown, which are on no desktop.
+      const [desktop, title = ''] = (await xdotool('get_desktop_for_window', id, 'getwindowname', id)).split(
+        '\n',
+      );
+      if (desktop) windows.push({ id: Number(id), pid, title });
+    }
+    if (windows.length) break;
+  }
+  return windows;
+}
+
+async function windowOf(
+  environment: Environment,
+  spot: Spot,
+  clues: Clues,
+): Promise<DesktopWindow | undefined> {
+  const all = await (findProgram(environment, 'wmctrl')
+    ? listWithWmctrl(environment)
+    : listWithXdotool(environment, spot));
+  return bestWindow(all, spot, clues);
+}
+
+/** Null if there is no program to ask. */
+async function activeWindow(environment: Environment): Promise<number | null> {
+  const asks = [
+    ['xdotool', 'getactivewindow'],
+    ['xprop', '-root', '_NET_ACTIVE_WINDOW'],
+  ];
+  const ask = asks.find(([program = '']) => findProgram(environment, program));
+  return ask ? Number(/0x\w+|^\d+/.exec(await run(environment, ask).catch(() => '0'))?.[0]) : null;
+}
+
+const ON_WAYLAND = 'Wayland does not let one program raise another';
+
+export const x11: WindowSystem = {
+  async raise(environment, spot, clues) {
+    const { DISPLAY, WAYLAND_DISPLAY } = environment.variables;
+    const refuse = (reason: string) => new Error(WAYLAND_DISPLAY ? ON_WAYLAND : reason);
+    if (!DISPLAY) throw refuse('there is no desktop');
+    const activate = [
+      ['wmctrl', '-i', '-a'],
+      ['xdotool', 'windowactivate'],
+    ].find(([program = '']) => findProgram(environment, program));
+    if (!activate) throw refuse('install wmctrl or xdotool to raise its window');
+    const window = await windowOf(environment, spot, clues);
+    if (!window) throw refuse('it has no window on this desktop');
+    await run(environment, [...activate, String(window.id)]);
+    for (let tries = 0; tries < 40; tries++) {
+      if (((await activeWindow(environment)) ?? window.id) === window.id) return;
+      await sleep(15);
+    }
+    throw refuse('the window manager did not raise its window');
+  },
+
+  async frontTitle(environment, spot, clues) {
+    const { DISPLAY, WAYLAND_DISPLAY } = environment.variables;
+    // Xwayland does not know when a native window has taken the focus.
+    if (!DISPLAY || WAYLAND_DISPLAY) return null;
+    const [window, active] = await Promise.all([
+      windowOf(environment, spot, clues),
+      activeWindow(environment),
+    ]);
+    return window?.id === active ? window.title : null;
+  },
+};
