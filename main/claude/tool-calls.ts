@@ -2,6 +2,7 @@ import { createTwoFilesPatch, OMIT_HEADERS } from 'diff';
 import { z } from 'zod';
 import type { Ask } from '../../common/session.ts';
 import { clip, oneLine } from '../../common/text.ts';
+import type { Dialog } from '../core/signal.ts';
 
 export type ToolInput = Record<string, unknown>;
 
@@ -31,6 +32,8 @@ const fileOf = (input: ToolInput) => textOf(input.file_path) || textOf(input.not
 const isShell = (tool: string) => tool === 'Bash' || tool === 'PowerShell';
 
 export const startsSubagent = (tool: string): boolean => tool === 'Agent' || tool === 'Task';
+
+export const alwaysAsks = (tool: string): boolean => tool === 'AskUserQuestion' || tool === 'ExitPlanMode';
 
 /** `mcp__stock__lookup` is "stock: lookup". */
 function toolName(tool: string): string {
@@ -103,4 +106,14 @@ export function describeAsk(tool: string, input: ToolInput, limit = 8000): { lab
     label: subject ? `Allow ${name}: ${subject}?` : `Allow ${name}?`,
     ask: { kind: 'permission', tool: name, format, ...kept(text) },
   };
+}
+
+export function dialogFor(tool: string, input: ToolInput): Dialog {
+  const { label, ask } = describeAsk(tool, input);
+  const states = {
+    permission: 'needs_permission',
+    question: 'awaiting_input',
+    plan: 'awaiting_approval',
+  } as const;
+  return { label, ask, state: states[ask.kind] };
 }
