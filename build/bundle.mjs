@@ -28,6 +28,8 @@ await Promise.all([
     // jsonc-parser's CommonJS entry hides its imports from bundlers.
     mainFields: ['module', 'main'],
     external: ['electron', 'libsql'],
+    // write-file-atomic only hashes this, to name its temporary files.
+    define: { __filename: 'import.meta.url' },
     // Bundled CommonJS packages still call require() for Node's own modules.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
