@@ -1,11 +1,17 @@
 import type { Ask } from './session.ts';
 
+/** `http` posts each event and spools it if that fails; `file` only spools. */
+export type Transport = 'http' | 'file';
+
 export interface HookStatus {
   claudeDir: string;
   settingsFile: string;
   /** `missing`: installed once and since removed by something other than Perch. */
   state: 'absent' | 'installed' | 'outdated' | 'missing' | 'unreadable';
   problem: string | null;
+  transport: Transport | null;
+  /** The oldest Claude Code found to use this folder, which decides the events to install. */
+  clientVersion: string | null;
 }
 
 export interface DoctorCheck {

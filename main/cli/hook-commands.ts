@@ -1,4 +1,30 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import type { Transport } from '../../common/hook-requests.ts';
 import type { Environment } from '../environment.ts';
 
-export function addHookCommands(_program: Command, _environment: Environment): void {}
+const actions = () => import('./hook-actions.ts');
+
+export function addHookCommands(program: Command, environment: Environment): void {
+  const hooks = program.command('hooks').description("Manage Perch's hooks in Claude Code's settings");
+  hooks
+    .command('install')
+    .description('Add the hooks to every configured Claude folder')
+    .addOption(
+      new Option('--transport <kind>', 'file needs only a shared folder, as in a dev container').choices([
+        'http',
+        'file',
+      ]),
+    )
+    .action(async ({ transport }: { transport?: Transport }) =>
+      (await actions()).install(environment, transport),
+    );
+  hooks
+    .command('uninstall')
+    .description("Remove Perch's hooks and nothing else")
+    .action(async () => (await actions()).uninstall(environment));
+  hooks
+    .command('status')
+    .description('Say whether the hooks are installed and up to date')
+    .option('--json', 'print JSON')
+    .action(async ({ json }: { json?: true }) => (await actions()).status(environment, json));
+}

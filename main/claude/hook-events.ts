@@ -1,0 +1,39 @@
+import gte from 'semver/functions/gte.js';
+
+const ALWAYS = '0.0.0';
+
+/**
+ * The events that Perch observes, each with the oldest release that is known to have it. An unknown name
+ * makes clients before 2.1.101 ignore the whole settings file, and later ones stop at a warning.
+ * Never add WorktreeCreate or WorktreeRemove: a hook for those replaces the built-in action.
+ */
+const KNOWN_SINCE = {
+  SessionStart: ALWAYS,
+  SessionEnd: ALWAYS,
+  UserPromptSubmit: ALWAYS,
+  PreToolUse: ALWAYS,
+  PostToolUse: ALWAYS,
+  Notification: ALWAYS,
+  Stop: ALWAYS,
+  SubagentStop: ALWAYS,
+  PreCompact: ALWAYS,
+  SubagentStart: '2.0.45',
+  PermissionRequest: '2.0.45',
+  PostToolUseFailure: '2.0.56',
+  PostCompact: '2.1.76',
+  Elicitation: '2.1.76',
+  ElicitationResult: '2.1.76',
+  StopFailure: '2.1.78',
+  PermissionDenied: '2.1.89',
+  PostToolBatch: '2.1.118',
+  Interrupt: '2.1.345',
+};
+
+export const OBSERVED_EVENTS = Object.keys(KNOWN_SINCE);
+
+/** A client of unknown version gets the events that every 2.x release has. */
+export function eventsKnownTo(version: string | null): string[] {
+  return Object.entries(KNOWN_SINCE)
+    .filter(([, since]) => gte(version ?? ALWAYS, since))
+    .map(([event]) => event);
+}

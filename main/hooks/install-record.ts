@@ -1,0 +1,32 @@
+import path from 'node:path';
+import { z } from 'zod';
+import { readText, writePrivately } from '../store/files.ts';
+
+const Installed = z.object({
+  transport: z.enum(['http', 'file']),
+  /** Every event that was ever installed. One that the settings lack has been removed by someone else. */
+  events: z.array(z.string()),
+  /** The user's own empty lists, which uninstalling leaves in place. */
+  keptEmpty: z.array(z.string()),
+});
+export type Installed = z.infer<typeof Installed>;
+
+const InstallRecord = z.object({ version: z.literal(1), folders: z.record(z.string(), Installed) });
+
+export const installRecordFile = (perchHome: string): string => path.join(perchHome, 'hooks.json');
+
+/** What Perch has installed, by Claude folder. Without the record, the settings files speak for themselves. */
+export function readInstallRecord(perchHome: string): Record<string, Installed> {
+  try {
+    return InstallRecord.parse(JSON.parse(readText(installRecordFile(perchHome)) ?? '')).folders;
+  } catch {
+    return {};
+  }
+}
+
+export function recordInstall(perchHome: string, claudeDir: string, installed: Installed | undefined): void {
+  const before = readInstallRecord(perchHome);
+  if (JSON.stringify(before[claudeDir]) === JSON.stringify(installed)) return;
+  const record = { version: 1, folders: { ...before, [claudeDir]: installed } };
+  writePrivately(installRecordFile(perchHome), `${JSON.stringify(record, null, 2)}\n`);
+}
