@@ -86,7 +86,7 @@ function parseSlot(bytes: Buffer) {
   if (domain === undefined) throw new Error('The header is incomplete.');
   const payload: unknown =
     body.length === HEAD_BYTES + TAIL_BYTES
-      ? salvagePayload(body.toString('utf8', 0, HEAD_BYTES), body.toString('utf8', HEAD_BYTES))
+      ? salvagePayload(body.subarray(0, HEAD_BYTES), body.subarray(HEAD_BYTES))
       : JSON.parse(body.toString());
   return {
     pid: /^\d+$/.test(pid ?? '') && Number(pid) > 1 ? Number(pid) : null,
