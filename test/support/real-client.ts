@@ -1,0 +1,184 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { shellQuote } from '../../common/shell.ts';
+import { MockApi } from './mock-api.ts';
+import { ROOT, until } from './sandbox.ts';
+
+export const CLAUDE = path.join(ROOT, 'node_modules/@anthropic-ai/claude-code/bin/claude.exe');
+const KEY = 'sk-ant-made-up-for-tests-00000000000000000000';
+
+function isRunning(pid) {
+  try {
+    return !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
+
+/** One interactive client in a tmux pane. */
+export class ClientPane {
+  constructor(client, target, pid?) {
+    Object.assign(this, { client, target, pid });
+  }
+
+  /** The client's own entry in the session registry: `sessionId`, `status`, `waitingFor`. */
+  registry() {
+    return this.client.box.readJson(path.join(this.client.box.claudeDir, 'sessions', `${this.pid}.json`));
+  }
+
+  get sessionId() {
+    return this.registry().sessionId;
+  }
+
+  screen() {
+    return this.client.tmux('capture-pane', '-p', '-J', '-t', this.target);
+  }
+
+  async waitFor(expected: string | RegExp, timeoutMs = 40_000) {
+    const shows = (screen) =>
+      typeof expected === 'string' ? screen.includes(expected) : expected.test(screen);
+    try {
+      await until(async () => shows(await this.screen()) || void (await pause()), timeoutMs);
+    } catch (cause) {
+      throw new Error(`The terminal never showed ${expected}:\n${await this.screen()}`, { cause });
+    }
+  }
+
+  /** Key names as tmux knows them: `Enter`, `Escape`, `Down`, `C-d`, `1`. */
+  press(...keys) {
+    return this.client.tmux('send-keys', '-t', this.target, ...keys);
+  }
+
+  /** The client ignores keys for a moment after it draws something, so this repeats one until it has acted. */
+  async pressUntil(key, done) {
+    await until(async () => {
+      await this.press(key);
+      return until(async () => (await done()) || void (await pause()), 2000);
+    }, 40_000);
+  }
+
+  /** Types one line at the prompt and submits it. */
+  async say(text) {
+    const isTyped = async () => (await this.screen()).match(/^❯.*/gm)?.at(-1).includes(text.slice(0, 40));
+    await this.client.tmux('send-keys', '-t', this.target, '-l', '--', text);
+    await until(async () => (await isTyped()) || void (await pause()));
+    await this.pressUntil('Enter', async () => !(await isTyped().catch(() => false)));
+  }
+
+  /** Picks the highlighted choice of the dialog that is open, which for a permission is Yes. */
+  async accept() {
+    await until(() => this.registry().status === 'waiting');
+    const since = this.registry().statusUpdatedAt;
+    await this.pressUntil('Enter', () => this.registry().statusUpdatedAt !== since);
+  }
+
+  async kill(signal = 'SIGKILL') {
+    process.kill(this.pid, signal);
+    await until(() => !isRunning(this.pid));
+  }
+}
+
+const pause = () => new Promise((resolve) => setTimeout(resolve, 80));
+
+/**
+ * The pinned Claude Code, offline, in a sandbox. It becomes the `claude` on the sandbox's PATH, and uses
+ * the sandbox's own tmux server, whose socket is under `TMUX_TMPDIR`.
+ */
+export class RealClient {
+  #started = 0;
+
+  constructor(box, api) {
+    Object.assign(this, { box, api });
+  }
+
+  /** `env` adds variables for every client, such as `CLAUDE_CODE_MAX_RETRIES`. */
+  static async install(box, { env = {}, binary = CLAUDE } = {}) {
+    const client = new RealClient(box, await MockApi.start(box));
+    const variables = {
+      ANTHROPIC_API_KEY: KEY,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      DISABLE_AUTOUPDATER: '1',
+      CLAUDE_CODE_TMPDIR: box.home,
+      ...env,
+    };
+    const script = [
+      '#!/bin/sh',
+      ...Object.entries(variables).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
+      `export ANTHROPIC_BASE_URL="\${ANTHROPIC_BASE_URL:-${client.api.url}}"`,
+      // The default mode, auto, needs a check that only the real API can make.
+      `exec ${shellQuote(binary)} --permission-mode manual "$@"`,
+    ];
+    box.write('bin/claude', `${script.join('\n')}\n`, { mode: 0o755 });
+    box.write('.tmux.conf', 'set -g default-shell /bin/sh\nset -g escape-time 0\n');
+    box.write(path.join(box.claudeDir, '.claude.json'), {
+      hasCompletedOnboarding: true,
+      theme: 'dark',
+      customApiKeyResponses: { approved: [KEY.slice(-20)], rejected: [] },
+      projects: { [box.home]: { hasTrustDialogAccepted: true } },
+    });
+    box.onClose(() => client.#close());
+    return client;
+  }
+
+  /** Makes a folder under the sandbox's home, all of which the client trusts. */
+  project(name = 'shop') {
+    const folder = path.resolve(this.box.home, name);
+    fs.mkdirSync(folder, { recursive: true });
+    return folder;
+  }
+
+  async tmux(...args) {
+    const { code, stdout, stderr } = await this.box.exec('tmux', ['-u', ...args]);
+    if (code !== 0) throw new Error(`tmux ${args[0]}: ${stderr}`);
+    return stdout;
+  }
+
+  /** Starts an interactive client, and resolves once it shows its prompt. */
+  async start({ project = 'shop', args = [], env = {} } = {}) {
+    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    const session = [
+      'new-session',
+      '-dP',
+      '-F',
+      '#{pane_id}',
+      '-s',
+      `claude-${++this.#started}`,
+      '-x',
+      '160',
+      '-y',
+      '50',
+    ];
+    const pane = await this.tmux(
+      ...session,
+      '-c',
+      this.project(project),
+      'env',
+      ...variables,
+      'claude',
+      ...args,
+    );
+    return this.attach(pane.trim());
+  }
+
+  /** A client that something else started in a pane of the sandbox's tmux server. */
+  async attach(target) {
+    const pid = Number(await this.tmux('display-message', '-p', '-t', target, '#{pane_pid}'));
+    const pane = new ClientPane(this, target, pid);
+    await pane.waitFor(/^❯/m);
+    return pane;
+  }
+
+  /** Runs `claude -p` to its end, and gives `{ code, stdout, stderr }`. */
+  print(prompt, { project = 'shop', args = [], env = {} } = {}) {
+    return this.box.exec('claude', ['-p', prompt, ...args], { cwd: this.project(project), env });
+  }
+
+  async #close() {
+    const panes = await this.tmux('list-panes', '-a', '-F', '#{pane_pid}').catch(() => '');
+    const pids = (panes.match(/\d+/g) ?? []).map(Number);
+    // A client that is asked to leave goes on writing into the folder that is about to be removed.
+    for (const pid of pids.filter(isRunning)) process.kill(-pid, 'SIGKILL');
+    await this.tmux('kill-server').catch(() => {});
+    await until(() => !pids.some(isRunning));
+  }
+}
