@@ -1,0 +1,151 @@
+import type { TimelineEntry } from '../../common/session.ts';
+import { isWorking, listingOf, readState } from './agent-state.ts';
+import { bindFromHook, bindFromRegistry, dismiss, displace, sight, unlist } from './binding.ts';
+import type { Facts, MonitorEvent, SessionEvent } from './events.ts';
+import type { Records } from './lifecycle.ts';
+import { age, makeRoom } from './limits.ts';
+import { emptyTrail, newRecord, type SessionRecord } from './record.ts';
+import type { Signal } from './signal.ts';
+import { timelineOf } from './timeline.ts';
+import { follow, LATE_MS, withoutAsksBefore } from './trail.ts';
+
+export interface Change {
+  record: SessionRecord;
+  timeline: TimelineEntry[];
+}
+
+function learn(record: SessionRecord, facts: Facts, fromRegistry = false): SessionRecord {
+  const title = facts.title && (facts.title.custom || !record.titleIsCustom) ? facts.title : null;
+  const knowsHowItRuns = fromRegistry || record.processes.every(({ file }) => file === 'never');
+  return {
+    ...record,
+    // A hook's folder follows the agent's `cd`; the registry's is where the session started.
+    cwd: (fromRegistry ? (facts.cwd ?? record.cwd) : (record.cwd ?? facts.cwd)) ?? null,
+    claudeDir: facts.claudeDir ?? record.claudeDir,
+    transcriptPath: facts.transcriptPath ?? record.transcriptPath,
+    scripted: (knowsHowItRuns ? facts.scripted : undefined) ?? record.scripted,
+    prompted: record.prompted || facts.prompted === true,
+    title: title?.text ?? record.title,
+    titleIsCustom: title?.custom ?? record.titleIsCustom,
+    gitBranch: facts.gitBranch ?? record.gitBranch,
+    model: facts.model ?? record.model,
+    contextWindowSize: facts.contextWindowSize ?? record.contextWindowSize,
+    startedAt: record.startedAt ?? facts.startedAt ?? null,
+  };
+}
+
+function active(record: SessionRecord, at: number): SessionRecord {
+  return at > record.lastActivityAt && !record.ended
+    ? { ...record, lastActivityAt: at, stuck: false }
+    : record;
+}
+
+function absorb(record: SessionRecord, signals: Signal[], at: number): SessionRecord {
+  let { prompt, prompted, trail } = record;
+  for (const signal of signals) {
+    prompted ||=
+      signal.kind === 'prompt' ||
+      signal.kind === 'call' ||
+      signal.kind === 'ask' ||
+      signal.kind === 'turn-ended';
+    if (signal.kind === 'prompt' && signal.text && signal.at >= (prompt?.at ?? 0))
+      prompt = { text: signal.text, at: signal.at };
+    if (!record.ended) trail = follow(trail, signal);
+  }
+  return { ...active(record, at), prompt, prompted, trail };
+}
+
+/** What the transcript holds from before a process opened the session says nothing of its state now. */
+function openedAt(record: SessionRecord, at: number): SessionRecord {
+  const { trail } = record;
+  if (record.processes.length > 1 || record.ended || at <= trail.floor) return record;
+  const latest = Math.max(trail.workAt, trail.end?.at ?? 0, ...trail.asks.map((ask) => ask.at));
+  return { ...record, trail: latest < at ? emptyTrail(at) : { ...trail, floor: at } };
+}
+
+function evolve(records: Records, record: SessionRecord, event: SessionEvent): SessionRecord {
+  switch (event.kind) {
+    case 'hook': {
+      const heard = { ...learn(record, event.facts), heardHooks: true };
+      const bound = bindFromHook(records, heard, event);
+      // A process that has let go of the session says nothing of the one that has it now.
+      if (!bound.ended && bound.departed.some(({ pid }) => pid === event.process?.pid)) return bound;
+      const opens = event.phase === 'new' || event.phase === 'resumed';
+      const next = opens ? openedAt(bound, event.at - LATE_MS) : bound;
+      return absorb(
+        next.restored && (opens || event.signals.length > 0) ? { ...next, restored: null } : next,
+        event.signals,
+        event.at,
+      );
+    }
+    case 'registry': {
+      const bound = bindFromRegistry(records, record, event);
+      if (bound === record) return record;
+      return active(openedAt(learn(bound, event.facts, true), event.facts.startedAt ?? 0), event.at);
+    }
+    case 'unlisted':
+      return unlist(records, record, event.pid, event);
+    case 'sighting':
+      return sight(records, record, event.pid, event.sighting, event);
+    case 'transcript':
+      return absorb(learn(record, event.facts), event.signals, event.at);
+    case 'figures': {
+      // A subagent's growing transcript is the only sign of its progress where there are no hooks.
+      const grew = record.figures && record.figures.tokens?.totalTokens !== event.figures.tokens?.totalTokens;
+      return { ...(grew ? active(record, event.at) : record), figures: event.figures };
+    }
+    case 'terminal':
+      return { ...record, terminal: event.terminal };
+    case 'announced':
+      return { ...record, announced: { needId: event.needId, at: event.at } };
+    case 'decision':
+      return { ...record };
+    case 'dismiss':
+      return dismiss(records, record, event);
+  }
+}
+
+/** Derives the state anew. An ask keeps its identity while further sources add detail to it. */
+export function settle(record: SessionRecord, at: number): SessionRecord {
+  const listing = listingOf(record);
+  const trail =
+    listing && listing.status !== 'waiting' ? withoutAsksBefore(record.trail, listing.since) : record.trail;
+  const reading = readState(trail === record.trail ? record : { ...record, trail });
+  const { state, label } = reading.agentState;
+  const { ask } = reading;
+  const old = record.shown;
+  const agree = <Value>(a: Value | null, b: Value | null) => a === null || b === null || a === b;
+  const sameAsk =
+    ask &&
+    old.ask &&
+    agree(ask.key, old.ask.key) &&
+    agree(ask.callId, old.ask.callId) &&
+    agree(ask.waitingSince, old.ask.waitingSince);
+  const goesOn = isWorking(state) ? isWorking(old.state) : label === old.label && reading.since === null;
+
+  let { need } = reading;
+  if (need && old.need && sameAsk) need = { ...need, id: old.need.id };
+  if (record.stuck && isWorking(state)) need = { kind: 'stuck', id: `stuck:${record.lastActivityAt}` };
+  const since = goesOn || sameAsk ? old.since : (reading.since ?? at);
+  return { ...record, revision: record.revision + 1, trail, shown: { state, label, since, need, ask } };
+}
+
+function changedBy(records: Records, event: SessionEvent): SessionRecord[] {
+  const before = records.get(event.sessionId);
+  if (!before && event.kind !== 'hook' && event.kind !== 'registry') return [];
+  const record = before ?? newRecord(event.sessionId, event.at);
+  const after = evolve(records, record, event);
+  if (after === record) return [];
+  const displaced = displace(records, before, after, event);
+  const arrives = !after.ended && (!before || before.ended) && displaced.length === 0;
+  const evicted = arrives ? makeRoom(records, event) : [];
+  return evicted ? [...evicted, ...displaced, after] : [];
+}
+
+/** The one door for changes: it alone creates, merges and ends sessions, and returns those that changed. */
+export function apply(records: Records, event: MonitorEvent): Change[] {
+  return (event.kind === 'tick' ? age(records, event) : changedBy(records, event)).map((changed) => {
+    const record = settle(changed, event.at);
+    return { record, timeline: timelineOf(records.get(record.id), record, event) };
+  });
+}

@@ -1,0 +1,71 @@
+import type { Figures } from '../../common/figures.ts';
+import type { Terminal } from '../../common/session.ts';
+import type { Listing } from './record.ts';
+import type { Signal } from './signal.ts';
+
+/** What a source happens to know about a session. Whatever it leaves out stays as it was. */
+export interface Facts {
+  cwd?: string;
+  claudeDir?: string;
+  transcriptPath?: string;
+  scripted?: boolean;
+  prompted?: boolean;
+  title?: { text: string; custom: boolean };
+  gitBranch?: string;
+  model?: string;
+  contextWindowSize?: number;
+  startedAt?: number;
+}
+
+/** A process as a hook or a registry file names it. */
+export interface NamedProcess {
+  pid: number;
+  start: string | null;
+  alive: boolean;
+  foreign: boolean;
+}
+
+/** What a probe finds at a PID. `start` and `startedAt` are null where it cannot tell. */
+export type Sighting =
+  | { state: 'gone' }
+  | { state: 'running' | 'stopped'; start: string | null; startedAt: number | null };
+
+export interface HookEvent {
+  kind: 'hook';
+  process: NamedProcess | null;
+  /** `resumed` opens a session that has been open before, `new` one that has not; the others end it. */
+  phase: 'new' | 'resumed' | 'quit' | 'replaced' | 'terminated' | null;
+  facts: Facts;
+  signals: Signal[];
+}
+
+export interface RegistryEvent {
+  kind: 'registry';
+  process: NamedProcess;
+  listing: Listing | null;
+  facts: Facts;
+}
+
+/** `at` is when it happened and `now` when Perch learned of it, both in epoch milliseconds. */
+export type SessionEvent = { sessionId: string; at: number; now: number } & (
+  | HookEvent
+  | RegistryEvent
+  | { kind: 'unlisted'; pid: number }
+  | { kind: 'sighting'; pid: number; sighting: Sighting }
+  | { kind: 'transcript'; facts: Facts; signals: Signal[] }
+  | { kind: 'figures'; figures: Figures }
+  | { kind: 'terminal'; terminal: Terminal }
+  | { kind: 'announced'; needId: string }
+  | { kind: 'decision'; text: string }
+  | { kind: 'dismiss' }
+);
+
+/** Time asleep, up to `awakeSince`, is no evidence of anything. */
+export interface Tick {
+  kind: 'tick';
+  at: number;
+  awakeSince: number;
+  offerLifeMs: number;
+}
+
+export type MonitorEvent = SessionEvent | Tick;

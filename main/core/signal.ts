@@ -1,0 +1,49 @@
+import type { Ask } from '../../common/session.ts';
+
+export type Outcome = 'finished' | 'interrupted' | 'error';
+
+export interface Dialog {
+  label: string;
+  ask: Ask | null;
+  state: 'needs_permission' | 'awaiting_input' | 'awaiting_approval';
+}
+
+/**
+ * One thing that a hook or a transcript line shows, at a time in epoch milliseconds.
+ * `agent` is null on the main thread. `key` stands for a call's tool and input, by which a
+ * permission request, which has no id, finds its call.
+ */
+export type Signal = { at: number } & (
+  | { kind: 'prompt'; promptId: string | null; text: string | null }
+  | { kind: 'work' }
+  | {
+      kind: 'call';
+      id: string;
+      agent: string | null;
+      key: string | null;
+      promptId: string | null;
+      label: string;
+      delegates: boolean;
+      dialog: Dialog | null;
+    }
+  | { kind: 'call-started'; id: string }
+  | { kind: 'call-ended'; id: string; agent: string | null; key: string | null }
+  /** The transcript was not read up to here, so earlier calls may have ended unseen. */
+  | { kind: 'gap' }
+  /** Without a key it is only a reminder that some dialog is open. */
+  | { kind: 'ask'; agent: string | null; key: string | null; dialog: Dialog }
+  | { kind: 'ask-ended'; key: string }
+  /** `agents`, where given, are all the subagents that work on in the background. */
+  | {
+      kind: 'turn-ended';
+      outcome: Outcome;
+      promptId: string | null;
+      text: string | null;
+      agents: { id: string; label: string | null }[] | null;
+    }
+  | { kind: 'idle' }
+  | { kind: 'agent-started'; id: string; label: string | null; background: boolean }
+  | { kind: 'agent-ended'; id: string }
+  | { kind: 'compacting' }
+  | { kind: 'compacted' }
+);

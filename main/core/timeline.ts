@@ -1,0 +1,49 @@
+import type { TimelineEntry } from '../../common/session.ts';
+import { oneLine } from '../../common/text.ts';
+import type { MonitorEvent } from './events.ts';
+import type { SessionRecord } from './record.ts';
+
+/** What a change adds to the timeline. It compares states, so an event that two sources report counts once. */
+export function timelineOf(
+  before: SessionRecord | undefined,
+  after: SessionRecord,
+  event: MonitorEvent,
+): TimelineEntry[] {
+  const entries: TimelineEntry[] = [];
+  const add = (kind: TimelineEntry['kind'], text: string, at = event.at) =>
+    entries.push({ at: at / 1000, kind, text });
+  const { trail, shown, prompt } = after;
+  const old = before?.trail;
+
+  if (!after.ended && before?.ended) add('session', 'Resumed');
+  if (!after.ended && !before)
+    add('session', after.startedAt ? 'Session started' : 'Session found', after.startedAt ?? event.at);
+  if (prompt && prompt !== before?.prompt) {
+    const newTurn =
+      trail.prompts.at(-1)?.id !== old?.prompts.at(-1)?.id ||
+      (event.kind === 'hook' && !trail.prompts.length);
+    if (newTurn || prompt.text !== before?.prompt?.text) add('prompt', oneLine(prompt.text), prompt.at);
+  }
+  for (const call of trail.calls) {
+    if (!old?.calls.some(({ id }) => id === call.id))
+      add(
+        call.delegates || call.agent ? 'agent' : 'tool',
+        call.agent ? `Subagent: ${call.label}` : call.label,
+        call.at,
+      );
+  }
+  if (!after.ended && old?.agents.some(({ id }) => !trail.agents.some((agent) => agent.id === id)))
+    add('agent', 'Subagent finished');
+  if (trail.end && (trail.end.since !== old?.end?.since || trail.end.outcome !== old.end.outcome)) {
+    const { outcome, text, since } = trail.end;
+    if (outcome === 'error') add('error', oneLine(text ?? 'API error'), since);
+    else add('turn', outcome === 'finished' ? 'Turn finished' : 'Interrupted', since);
+  }
+  if (shown.label !== before?.shown.label) {
+    // The registry can report a dialog a moment before the hook that says what it asks.
+    if (shown.ask && (shown.ask.key ?? shown.ask.callId ?? !after.heardHooks)) add('ask', shown.label);
+    if (shown.state === 'compacting' || after.ended) add('session', shown.label);
+  }
+  if (event.kind === 'decision') add('decision', oneLine(event.text, 400));
+  return entries;
+}
