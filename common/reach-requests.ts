@@ -4,9 +4,16 @@ export interface RemoteStatus {
   problem: string | null;
 }
 
+export interface Jump {
+  id: string;
+  raised: boolean;
+  /** A sentence that says where the session is and, if it was not raised, why not. */
+  place: string;
+}
+
 export interface ReachRequests {
-  /** Without an id, the session that has waited longest. `place` says where it is, raised or not. */
-  'sessions.jump': { input: { id?: string }; output: { id: string; raised: boolean; place: string } };
+  /** Without an id, the session that has waited longest. */
+  'sessions.jump': { input: { id?: string }; output: Jump };
   'remotes.list': { input: undefined; output: RemoteStatus[] };
   'remotes.add': { input: { host: string }; output: undefined };
   'remotes.remove': { input: { host: string }; output: undefined };

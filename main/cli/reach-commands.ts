@@ -1,4 +1,33 @@
 import type { Command } from 'commander';
 import type { Environment } from '../environment.ts';
 
-export function addReachCommands(_program: Command, _environment: Environment): void {}
+export function addReachCommands(program: Command, environment: Environment): void {
+  const actions = () => import('./remote-actions.ts');
+  const remote = program.command('remote').description('follow other machines over SSH');
+  remote
+    .command('add')
+    .description('follow the Perch on a machine, starting it there if needed')
+    .argument('<host>', 'as you would give it to ssh')
+    .option('--no-check', 'add it without connecting first')
+    .action(async (host: string, { check }: { check: boolean }) =>
+      (await actions()).addRemote(environment, host, check),
+    );
+  remote
+    .command('remove')
+    .description('stop following a machine')
+    .argument('<host>')
+    .action(async (host: string) => (await actions()).removeRemote(environment, host));
+  remote
+    .command('list')
+    .description('show each machine and the state of its link')
+    .option('--json', 'print JSON')
+    .action(async ({ json = false }: { json?: boolean }) => (await actions()).listRemotes(environment, json));
+  remote
+    .command('relay')
+    .description("write this machine's sessions to standard output; another Perch runs this over SSH")
+    .option('--port <number>', 'the port for "perch serve", if it has to be started')
+    .action(async ({ port }: { port?: string }) => {
+      const { relay } = await import('../remote/relay.ts');
+      await relay(environment, port ? ['--port', port] : [], process.stdin, process.stdout);
+    });
+}

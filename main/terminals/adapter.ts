@@ -17,6 +17,7 @@ export interface Pane {
   attach?: string[];
   /** Selecting it also raises its window. */
   raises?: boolean;
+  /** The title that its window has once it is selected. */
   windowTitle?: string;
   select(): Promise<unknown>;
   /** Whether it is the pane that its window or client shows. */

@@ -1,7 +1,4 @@
-/** One word for a POSIX shell, always in quotes. */
-export function quote(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
-}
+import { shellQuote } from '../../common/shell.ts';
 
 /** PowerShell also ends a string at a typographic quote. */
 export function quoteForPowerShell(text: string): string {
@@ -10,7 +7,7 @@ export function quoteForPowerShell(text: string): string {
 
 /** A command line for a POSIX shell, with quotes only where a word needs them. */
 export function shellLine(words: string[]): string {
-  return words.map((word) => (/^[\w./-]+$/.test(word) ? word : quote(word))).join(' ');
+  return words.map((word) => (/^[\w./-]+$/.test(word) ? word : shellQuote(word))).join(' ');
 }
 
 /** Arguments that hand PowerShell a script which no command-line parser on the way can alter. */

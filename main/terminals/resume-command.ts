@@ -1,8 +1,9 @@
 import path from 'node:path';
 import type { Terminal } from '../../common/session.ts';
+import { shellQuote } from '../../common/shell.ts';
 import type { Environment } from '../environment.ts';
 import { findProgram, OF_PARENT_CLAUDE, run } from './programs.ts';
-import { powerShellArgs, quote, quoteForPowerShell, shellLine } from './quote.ts';
+import { powerShellArgs, quoteForPowerShell, shellLine } from './quote.ts';
 
 export interface Launch {
   id: string;
@@ -43,8 +44,8 @@ export function resumeCommand(environment: Environment, launch: Launch): string 
   const configDir = usesOwnDir(environment, launch) ? undefined : configDirOf(environment, launch);
   if (environment.platform === 'win32') return powerShellLine(launch, 'claude', configDir);
   const unset = configDir === null ? 'env -u CLAUDE_CONFIG_DIR ' : '';
-  const prefix = configDir ? `CLAUDE_CONFIG_DIR=${quote(configDir)} ` : unset;
-  return `cd ${quote(launch.cwd)} && ${prefix}${shellLine(['claude', '--resume', checkedId(launch)])}`;
+  const prefix = configDir ? `CLAUDE_CONFIG_DIR=${shellQuote(configDir)} ` : unset;
+  return `cd ${shellQuote(launch.cwd)} && ${prefix}${shellLine(['claude', '--resume', checkedId(launch)])}`;
 }
 
 /** The user's shell as a terminal starts it, so that it reads the profile that a desktop app never saw. */
@@ -73,8 +74,8 @@ export function resumeProgram(environment: Environment, launch: Launch, claude: 
   // A tmux or terminal server that is already running gives the window its own variables, not Perch's.
   const script = [
     `unset CLAUDE_CONFIG_DIR ELECTRON_RUN_AS_NODE ${OF_PARENT_CLAUDE.join(' ')}`,
-    ...(configDir ? [`export CLAUDE_CONFIG_DIR=${quote(configDir)}`] : []),
-    `cd ${quote(launch.cwd)} && ${shellLine([claude, '--resume', checkedId(launch)])} || { printf '\\nPress Enter to close. '; read -r line; }`,
+    ...(configDir ? [`export CLAUDE_CONFIG_DIR=${shellQuote(configDir)}`] : []),
+    `cd ${shellQuote(launch.cwd)} && ${shellLine([claude, '--resume', checkedId(launch)])} || { printf '\\nPress Enter to close. '; read -r line; }`,
   ].join('; ');
   const shell = profileShell(environment);
   // The script travels in a variable because fish quotes differently.

@@ -1,0 +1,71 @@
+import { messageOf } from '../../common/errors.ts';
+import { oneLine, plural } from '../../common/text.ts';
+import type { Environment } from '../environment.ts';
+import { monitorIdOf } from '../remote/link-format.ts';
+import { openLink } from '../remote/link.ts';
+import { checkHost } from '../remote/ssh.ts';
+import { readSettings, updateSettings } from '../store/settings-file.ts';
+import { findMonitor } from './monitor-client.ts';
+
+/** Connects once, which also starts the monitor there. */
+async function countSessions(environment: Environment, host: string, ownId: string | null): Promise<number> {
+  const done = new AbortController();
+  let count = 0;
+  await openLink({
+    environment,
+    sshCommand: readSettings(environment.perchHome).sshCommand,
+    host,
+    ownId,
+    signal: done.signal,
+    onSessions(sessions) {
+      count = sessions.filter(({ lifecycle }) => lifecycle === 'active').length;
+      done.abort();
+    },
+  });
+  return count;
+}
+
+export async function addRemote(environment: Environment, host: string, check: boolean): Promise<void> {
+  const { perchHome } = environment;
+  checkHost(host);
+  const monitor = await findMonitor(perchHome);
+  const ownId = monitor && monitorIdOf(monitor.address.token);
+  const count = check
+    ? await countSessions(environment, host, ownId).catch((error: unknown) => {
+        throw new Error(
+          `${messageOf(error)}\nNothing was changed. --no-check adds a machine without connecting.`,
+        );
+      })
+    : null;
+  if (monitor) await monitor.call('remotes.add', { host });
+  else
+    updateSettings(perchHome, { remoteHosts: [...new Set([...readSettings(perchHome).remoteHosts, host])] });
+  console.log(`Added ${host}${count === null ? '' : `, which has ${plural(count, 'live session')}`}.`);
+  if (!monitor) console.error('Start Perch to follow it.');
+}
+
+export async function removeRemote({ perchHome }: Environment, host: string): Promise<void> {
+  const { remoteHosts } = readSettings(perchHome);
+  if (!remoteHosts.includes(host))
+    throw new Error(`${oneLine(host)} is not followed. See "perch remote list".`);
+  const monitor = await findMonitor(perchHome);
+  if (monitor) await monitor.call('remotes.remove', { host });
+  else updateSettings(perchHome, { remoteHosts: remoteHosts.filter((other) => other !== host) });
+  console.log(`Removed ${host}.`);
+}
+
+export async function listRemotes({ perchHome }: Environment, json: boolean): Promise<void> {
+  const monitor = await findMonitor(perchHome);
+  const remotes = monitor
+    ? await monitor.call('remotes.list', undefined)
+    : readSettings(perchHome).remoteHosts.map((host) => ({
+        host,
+        state: 'stopped',
+        problem: 'Perch is not running on this machine.',
+      }));
+  if (json) return console.log(JSON.stringify(remotes, null, 2));
+  if (!remotes.length) console.error('No other machines are followed. Add one with "perch remote add HOST".');
+  const width = Math.max(...remotes.map(({ host }) => host.length));
+  for (const { host, state, problem } of remotes)
+    console.log([oneLine(host).padEnd(width), state, problem].filter(Boolean).join('  '));
+}

@@ -1,0 +1,87 @@
+import { spawn } from 'node:child_process';
+import path from 'node:path';
+import type { Readable, Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import type { Push } from '../../common/requests.ts';
+import type { Session } from '../../common/session.ts';
+import { findMonitor, type MonitorClient } from '../cli/monitor-client.ts';
+import type { Environment } from '../environment.ts';
+import { HEARTBEAT_MS, LINK_VERSION, linkEvent, monitorIdOf } from './link-format.ts';
+import { bounded } from './remote-session.ts';
+
+const START_WITHIN_MS = 15_000;
+
+/** The monitor outlives the link, so that it goes on watching while nobody is connected. */
+async function findOrStartMonitor(environment: Environment, serveArgs: string[]): Promise<MonitorClient> {
+  let monitor = await findMonitor(environment.perchHome);
+  if (monitor) return monitor;
+  spawn(process.execPath, [path.join(environment.distDir, 'cli.js'), 'serve', ...serveArgs], {
+    env: environment.variables,
+    detached: true,
+    stdio: 'ignore',
+    windowsHide: true,
+  }).unref();
+  for (
+    const deadline = Date.now() + START_WITHIN_MS;
+    !monitor;
+    monitor = await findMonitor(environment.perchHome)
+  ) {
+    if (Date.now() > deadline)
+      throw new Error('"perch serve" did not start. Run it on that machine to see why.');
+    await sleep(50);
+  }
+  return monitor;
+}
+
+/** The far end of a link: writes this machine's own sessions to `output` until `input` closes. */
+export async function relay(
+  environment: Environment,
+  serveArgs: string[],
+  input: Readable,
+  output: Writable,
+): Promise<void> {
+  const monitor = await findOrStartMonitor(environment, serveArgs);
+  const hungUp = new AbortController();
+  input.on('close', () => hungUp.abort()).resume();
+
+  function send(updated: Session[], removed: string[]): void {
+    const events = [
+      ...removed.map((id) => linkEvent('removed', id)),
+      ...updated.filter(({ host }) => !host).map((session) => linkEvent('session', session, bounded)),
+    ];
+    output.write(events.join(''));
+  }
+
+  // The heartbeat vouches for the monitor, not only for the link.
+  const beat = () =>
+    monitor.get('/api/live/ping', hungUp.signal).then(
+      () => output.write(linkEvent('current', null)),
+      () => {},
+    );
+  const heartbeat = setInterval(beat, HEARTBEAT_MS);
+  try {
+    // Subscribe first: a change that is also in the list is harmless, one that is in neither is lost.
+    const { body } = await monitor.get('/api/pushes', hungUp.signal);
+    const { sessions, resumable, recentlyClosed } = await monitor.call('sessions.list', undefined);
+    const hello = {
+      version: LINK_VERSION,
+      monitor: monitorIdOf(monitor.address.token),
+      now: Date.now() / 1000,
+    };
+    output.write(`\n\n${linkEvent('hello', hello)}`);
+    send([...sessions, ...resumable, ...recentlyClosed], []);
+    output.write(linkEvent('current', null));
+    for await (const { data } of body
+      ?.pipeThrough(new TextDecoderStream())
+      .pipeThrough(new EventSourceParserStream()) ?? []) {
+      const push: Push = JSON.parse(data);
+      if (push.name === 'sessions.changed') send(push.data.updated, push.data.removed);
+    }
+  } catch (error) {
+    if (!hungUp.signal.aborted) throw new Error('Its monitor has stopped.', { cause: error });
+  } finally {
+    clearInterval(heartbeat);
+    input.destroy();
+  }
+}

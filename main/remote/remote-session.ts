@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { NO_FIGURES } from '../../common/figures.ts';
+import { AgentState, Session } from '../../common/session.ts';
+import { clip } from '../../common/text.ts';
+
+const LONGEST_TEXT = 4000;
+const LONGEST_LIST = 50;
+const LARGEST_NUMBER = 1e12;
+
+/** For `JSON.parse` and `JSON.stringify`: bounds every value, and drops codes that a terminal would obey. */
+export function bounded(_key: string, value: unknown): unknown {
+  if (typeof value === 'string') return clip(value, LONGEST_TEXT).replace(/[^\P{Cc}\n\t]/gu, '');
+  if (typeof value === 'number') return value >= 0 && value <= LARGEST_NUMBER ? value : null;
+  return Array.isArray(value) ? value.slice(0, LONGEST_LIST) : value;
+}
+
+const Essentials = z.looseObject({
+  id: z.string().min(1).max(200),
+  // A session that the far end got from a third machine is not passed on.
+  host: z.null().optional(),
+  agentState: AgentState.extend({ state: z.string(), context: AgentState.shape.context.catch(undefined) }),
+});
+
+const TIMES = [
+  'stateSince',
+  'startedAt',
+  'lastActivityAt',
+  'currentTurnStartedAt',
+  'lastCacheHitAt',
+  'cacheExpiresAt',
+] as const;
+
+export const remoteId = (host: string, id: string): string => `${host}/${id}`;
+
+function agentStateOf(sent: z.infer<typeof Essentials>['agentState']): AgentState {
+  const state = AgentState.shape.state
+    .catch(sent.group === 'autonomous' ? 'thinking' : 'awaiting_input')
+    .parse(sent.state);
+  // The text may have been clipped on the way.
+  const context =
+    sent.context && 'cut' in sent.context && sent.context.text.length >= LONGEST_TEXT - 1
+      ? { ...sent.context, cut: true }
+      : sent.context;
+  return { ...sent, state, context };
+}
+
+/**
+ * A session that another machine sent, or null if it makes no sense. A field that is missing, or that a
+ * newer release has changed, costs only itself. `skewSeconds` is how far that machine's clock is behind.
+ */
+export function readRemoteSession(host: string, json: string, skewSeconds: number): Session | null {
+  const sent = Essentials.safeParse(JSON.parse(json, bounded)).data;
+  if (!sent) return null;
+  const agentState = agentStateOf(sent.agentState);
+  const farNow = Math.floor(Date.now() / 1000) - skewSeconds;
+  const unknown: Record<string, unknown> = {
+    ...NO_FIGURES,
+    lifecycle: agentState.state === 'session_ended' ? 'closed' : 'active',
+    stateSince: farNow,
+    lastActivityAt: farNow,
+    scripted: false,
+    suspended: false,
+  };
+  const fields = Object.entries(Session.shape).map(([name, schema]) => [
+    name,
+    schema.safeParse(sent[name]).data ?? unknown[name] ?? null,
+  ]);
+  const status =
+    agentState.state === 'session_ended' ? 'done' : agentState.group === 'autonomous' ? 'working' : 'paused';
+  const session = Session.parse({ ...Object.fromEntries(fields), agentState, status });
+  for (const name of TIMES) {
+    const time = session[name];
+    if (time !== null) session[name] = time + skewSeconds;
+  }
+  const { need, terminal } = session;
+  const tmuxSession = terminal?.variables.TMUX_SESSION_NAME;
+  return {
+    ...session,
+    id: remoteId(host, session.id),
+    host: { name: host, reachable: true },
+    need: need && { kind: need.kind, id: remoteId(host, need.id) },
+    // It can be resumed only on its own machine.
+    lifecycle: session.lifecycle === 'active' ? 'active' : 'closed',
+    recoveredAt: null,
+    // Nothing here may take another machine's process, file or socket for one of its own.
+    pid: null,
+    projectPath: null,
+    filePath: null,
+    claudeDir: null,
+    terminal: terminal && {
+      name: terminal.name,
+      tty: null,
+      variables: tmuxSession ? { TMUX_SESSION_NAME: tmuxSession } : {},
+    },
+  };
+}

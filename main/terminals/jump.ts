@@ -1,0 +1,93 @@
+import { messageOf } from '../../common/errors.ts';
+import type { Jump } from '../../common/reach-requests.ts';
+import { groupOf, nameOf } from '../../common/session-groups.ts';
+import type { Session } from '../../common/session.ts';
+import { oneLine } from '../../common/text.ts';
+import type { Environment } from '../environment.ts';
+import type { Clues } from './adapter.ts';
+import { findPane, windowSystemOf } from './adapters.ts';
+import type { TerminalName } from './known-terminals.ts';
+import { shellLine } from './quote.ts';
+import { locate, type Spot } from './spot.ts';
+
+/** Blocked sessions come before finished ones, and those on an unreachable machine last within each. */
+export function longestWaiting(sessions: Session[]): Session {
+  const waiting = sessions.filter((session) => ['blocked', 'finished'].includes(groupOf(session)));
+  const rank = (session: Session) =>
+    (groupOf(session) === 'blocked' ? 0 : 2) + Number(session.host?.reachable === false);
+  const [first] = waiting.toSorted((a, b) => rank(a) - rank(b) || a.stateSince - b.stateSince);
+  if (!first) throw new Error('No session is waiting for you.');
+  return first;
+}
+
+interface Outcome {
+  where: string;
+  /** Why it is not in front now; null if it is. */
+  obstacle: string | null;
+}
+
+const DEEPEST_NESTING = 3;
+
+const failureOf = (action: Promise<unknown>): Promise<string | null> => action.then(() => null, messageOf);
+
+function hasDesktop({ platform, variables }: Environment): boolean {
+  return platform !== 'linux' || Boolean(variables.DISPLAY || variables.WAYLAND_DISPLAY);
+}
+
+/** Selects the pane, then does the same for whatever displays it, out to the window. */
+async function raise(environment: Environment, spot: Spot, clues: Clues, depth = 0): Promise<Outcome> {
+  const pane = await findPane(environment, spot, clues);
+  const where = pane?.place ?? `${spot.name ?? 'a terminal'}${spot.tty ? ` on ${spot.tty}` : ''}`;
+  const notSelected = pane && (await failureOf(pane.select()));
+  if (pane?.attach) return { where, obstacle: `nothing shows it. Run: ${shellLine(pane.attach)}` };
+  if (pane?.raises && !notSelected) return { where, obstacle: null };
+
+  const client =
+    pane?.clientPid && depth < DEEPEST_NESTING ? await locate(environment, pane.clientPid) : null;
+  const outer = client
+    ? (await raise(environment, client, clues, depth + 1)).obstacle
+    : await failureOf(
+        windowSystemOf(environment).raise(environment, spot, {
+          ...clues,
+          title: pane?.windowTitle ?? clues.title,
+        }),
+      );
+  // On a console or over SSH, selecting the pane is all that there is to do.
+  return { where, obstacle: notSelected ?? (pane && !hasDesktop(environment) ? null : outer) };
+}
+
+async function describe(
+  environment: Environment,
+  session: Session,
+  pid: number | null,
+): Promise<[raised: boolean, place: string]> {
+  const { host, terminal } = session;
+  if (host) {
+    const inside = [terminal?.name, terminal?.variables.TMUX_SESSION_NAME].filter(Boolean).join(' session ');
+    return [
+      false,
+      `is on another machine${inside && `, in ${inside}`}. Run: ${shellLine(['ssh', host.name])}`,
+    ];
+  }
+  if (session.lifecycle !== 'active') return [false, 'has ended.'];
+  const spot = pid === null ? null : await locate(environment, pid);
+  if (!spot) return [false, 'has no process that Perch can see. It may be in a container.'];
+  const attach = shellLine(['claude', 'attach', session.id.slice(0, 8)]);
+  if (spot.name === ('Claude Code daemon' satisfies TerminalName))
+    return [false, `runs in the background. Run: ${attach}`];
+
+  const { where, obstacle } = await raise(environment, spot, {
+    title: session.title,
+    folder: session.projectPath,
+  });
+  if (obstacle === null) return [true, `is in ${where}.`];
+  if (!spot.name && !spot.tty)
+    return [false, `has no terminal (process ${pid}). If it runs in the background, run: ${attach}`];
+  return [false, `is in ${where}, but ${obstacle}${obstacle.includes('Run: ') ? '' : '.'}`];
+}
+
+/** `pid` must be known to be the session's own process on this machine. */
+export async function jump(environment: Environment, session: Session, pid: number | null): Promise<Jump> {
+  const [raised, place] = await describe(environment, session, pid);
+  return { id: session.id, raised, place: `${oneLine(nameOf(session))} ${oneLine(place, 500)}` };
+}
