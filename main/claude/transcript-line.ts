@@ -14,6 +14,8 @@ export interface TranscriptLine {
   subtype: string | null;
   uuid: string | null;
   sessionId: string | null;
+  /** On a line that a fork copied, the session that made the request. */
+  requestSessionId: string | null;
   timeMs: number | null;
   cwd: string | null;
   gitBranch: string | null;
@@ -42,8 +44,6 @@ export interface TranscriptLine {
   toolUseResult: { status: string | null; agentId: string | null; taskId: string | null } | null;
   /** Of a `turn_duration` line. */
   durationMs: number | null;
-  /** What is left in the context after a `compact_boundary`. */
-  postTokens: number | null;
   /** The cache lifetime that the request asked for: "5m" or "1h". */
   cacheRequested: string | null;
   /** A subagent's line, which older clients repeat inside a `progress` line. */
@@ -129,6 +129,7 @@ function lineOf(json: unknown, nested = false): TranscriptLine | null {
     subtype: textOf(json.subtype),
     uuid: textOf(json.uuid),
     sessionId: textOf(json.sessionId),
+    requestSessionId: textOf(json.requestSessionId),
     timeMs: Number.isNaN(timeMs) ? null : timeMs,
     cwd: textOf(json.cwd),
     gitBranch: textOf(json.gitBranch),
@@ -159,7 +160,6 @@ function lineOf(json: unknown, nested = false): TranscriptLine | null {
         }
       : null,
     durationMs: countOf(json.durationMs),
-    postTokens: countOf(objectOf(json.compactMetadata).postTokens),
     cacheRequested: textOf(json.promptCacheRequested),
     echoed: json.type === 'progress' && !nested ? lineOf(objectOf(json.data).message, true) : null,
   };
@@ -176,6 +176,17 @@ export function parseTranscriptLine(line: Buffer | string): TranscriptLine | nul
 
 /** No proper prefix of a JSON object parses, so a last line that does needs no line end. */
 export const isWholeLine = (line: Buffer): boolean => parseTranscriptLine(line) !== null;
+
+/** Why none of a file can be read, going by its first line; null if that gives no reason. */
+export function misshapenCause(firstLine: Buffer): string | null {
+  const start = firstLine.toString('latin1', 0, 64);
+  if (/^(\xff\xfe|\xfe\xff|\{\0|\0\{)/.test(start)) return 'It is saved as UTF-16. Save it as UTF-8.';
+  if (/^\s*\[\s*($|\{)/.test(start))
+    return "It is a JSON array, not one object a line. `jq -c '.[]'` converts it.";
+  return /^\s*\{\s*$/.test(start)
+    ? 'It is pretty-printed, not one object a line. `jq -c .` converts it.'
+    : null;
+}
 
 /** The text blocks of a line, joined. */
 export function textIn(line: TranscriptLine): string {

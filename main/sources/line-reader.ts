@@ -24,7 +24,7 @@ export interface ReadOptions {
   isWhole?(line: Buffer): boolean;
 }
 
-export const MAX_LINE_BYTES = 16 * 2 ** 20;
+const MAX_LINE_BYTES = 16 * 2 ** 20;
 const CHUNK_BYTES = 2 ** 18;
 const SEAM_BYTES = 256;
 const LF = 0x0a;
@@ -71,13 +71,15 @@ function lineEnd(fd: number, from: number, size: number, scratch: Buffer<ArrayBu
   return size;
 }
 
+const isSpace = (byte: number) => byte === 0x20 || byte === 0x09 || byte === CR;
+
 function trimmed(line: Buffer): Buffer {
   const start = line[0] === 0xef && line[1] === 0xbb && line[2] === 0xbf ? 3 : 0;
   const end = line[line.length - 1] === CR ? line.length - 1 : line.length;
   return start === 0 && end === line.length ? line : line.subarray(start, end);
 }
 
-/** Hands over each whole, non-empty line after `cursor`. Returns null if the file is missing. */
+/** Hands over each whole, non-blank line after `cursor`. Returns null if the file is missing. */
 export function readNewLines(file: string, cursor: Cursor | null, options: ReadOptions): Cursor | null {
   const { onLine, onRestart, isWhole, lastBytes = Infinity, maxLineBytes = MAX_LINE_BYTES } = options;
   return withFile(file, (fd, { size, ino: inode }) => {
@@ -100,7 +102,7 @@ export function readNewLines(file: string, cursor: Cursor | null, options: ReadO
     const take = (raw: Buffer | null, next: number) => {
       const line = raw && trimmed(raw);
       if (!line || line.length > maxLineBytes) overlong += 1;
-      else if (line.length > 0) stopped = onLine(line, offset) === false;
+      else if (!line.every(isSpace)) stopped = onLine(line, offset) === false;
       offset = next;
     };
 

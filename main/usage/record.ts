@@ -1,0 +1,151 @@
+import type { TokenUsage } from '../../common/token-usage.ts';
+import { type BilledResponse, finalOf, isRepeat } from '../claude/responses.ts';
+import { addPassages, type Passage, removePassages } from './passages.ts';
+import type { UsageDatabase } from './usage-database.ts';
+
+export interface SessionFacts {
+  file: string | null;
+  claudeDir: string | null;
+  cwd: string | null;
+  gitBranch: string | null;
+  customTitle: string | null;
+  aiTitle: string | null;
+  firstPrompt: string | null;
+  startedMs: number | null;
+  lastMs: number | null;
+}
+
+export interface StoredSession extends SessionFacts {
+  no: number;
+  id: string;
+  deletedMs: number | null;
+}
+
+/** What some lines of a transcript, or a replay, add to one session. */
+export interface Finding {
+  sessionId: string;
+  source: 'transcript' | 'subagent' | 'replay';
+  facts: Partial<SessionFacts>;
+  responses: BilledResponse[];
+  passages: Passage[];
+}
+
+type ResponseRow = Omit<BilledResponse, 'usage' | 'isSidechain'> &
+  Record<keyof TokenUsage | 'isSidechain' | 'rowid' | 'session' | 'copied', number>;
+
+export const storedSession = (database: UsageDatabase, id: string): StoredSession | undefined =>
+  database.get('SELECT * FROM sessions WHERE id = ?', id);
+
+function responseOf(row: ResponseRow): BilledResponse {
+  return {
+    ...row,
+    isSidechain: !!row.isSidechain,
+    usage: { ...row, fast: !!row.fast, usOnly: !!row.usOnly },
+  };
+}
+
+/** Returns whether the response is new. It belongs to the session that made it, not to one that has a copy. */
+function recordResponse(
+  database: UsageDatabase,
+  session: number,
+  copied: boolean,
+  seen: BilledResponse,
+): boolean {
+  const select = 'SELECT rowid, * FROM responses WHERE messageId = ?';
+  const kept =
+    database.get('SELECT 1 FROM responses WHERE messageId = ?', seen.messageId) === undefined
+      ? undefined
+      : database.all<ResponseRow>(select, seen.messageId).find((row) => isRepeat(responseOf(row), seen));
+  const { usage, ...final } = kept ? finalOf(responseOf(kept), seen) : seen;
+  const owner = kept && (copied || !kept.copied) ? kept : { session, copied: +copied };
+  database.run(
+    `REPLACE INTO responses (rowid, messageId, requestId, session, copied, isSidechain, timeMs, model,
+       input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, fast, usOnly)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    kept?.rowid ?? null,
+    final.messageId,
+    final.requestId,
+    owner.session,
+    owner.copied,
+    +final.isSidechain,
+    final.timeMs,
+    final.model,
+    usage.input,
+    usage.output,
+    usage.cacheWrite5m,
+    usage.cacheWrite1h,
+    usage.cacheRead,
+    usage.webSearches,
+    +usage.fast,
+    +usage.usOnly,
+  );
+  return !kept;
+}
+
+function recordFacts(database: UsageDatabase, stored: StoredSession, facts: Partial<SessionFacts>): void {
+  // What the session's own transcript says outranks what a subagent or a replay said before it.
+  const [first, second] = facts.file && !stored.file ? [facts, stored] : [stored, facts];
+  const times = [stored.startedMs, stored.lastMs, facts.startedMs, facts.lastMs].flatMap(
+    (time) => time ?? [],
+  );
+  database.run(
+    `UPDATE sessions SET file = ?, claudeDir = ?, cwd = ?, gitBranch = ?, customTitle = ?, aiTitle = ?,
+       firstPrompt = ?, startedMs = ?, lastMs = ? WHERE no = ?`,
+    facts.file ?? stored.file,
+    facts.claudeDir ?? stored.claudeDir,
+    first.cwd ?? second.cwd ?? null,
+    facts.gitBranch ?? stored.gitBranch,
+    facts.customTitle ?? stored.customTitle,
+    facts.aiTitle ?? stored.aiTitle,
+    first.firstPrompt ?? second.firstPrompt ?? null,
+    times.length > 0 ? Math.min(...times) : null,
+    times.length > 0 ? Math.max(...times) : null,
+    stored.no,
+  );
+}
+
+/** Recording anything again changes nothing. Returns how many responses were new. */
+export function record(database: UsageDatabase, finding: Finding): number {
+  const { sessionId, source, facts } = finding;
+  const stored =
+    storedSession(database, sessionId) ??
+    database.all<StoredSession>('INSERT INTO sessions (id) VALUES (?) RETURNING *', sessionId)[0];
+  if (!stored) throw new Error(`Session ${sessionId} could not be stored.`);
+
+  // A deleted session returns only with what it has done since, unless the user keeps a replay of it.
+  const deletedMs = source === 'replay' ? null : stored.deletedMs;
+  const counts = (timeMs?: number | null) => deletedMs === null || (timeMs ?? 0) > deletedMs;
+  if (counts(facts.startedMs)) recordFacts(database, stored, facts);
+  else if (counts(facts.lastMs))
+    recordFacts(database, stored, { ...facts, firstPrompt: null, startedMs: null });
+
+  // A transcript's text takes the place of a replay's.
+  if (
+    facts.file &&
+    !stored.file &&
+    database.get('SELECT 1 FROM passages WHERE session = ? AND NOT isSubagent', stored.no)
+  )
+    removePassages(database, stored.no);
+  if (source !== 'replay' || !stored.file) {
+    const passages = finding.passages.filter((passage) => counts(passage.timeMs));
+    addPassages(database, stored.no, passages, source === 'subagent');
+  }
+
+  const isCopy = ({ madeBy }: BilledResponse) => source === 'replay' || (madeBy ?? sessionId) !== sessionId;
+  return finding.responses.filter(
+    (response) => counts(response.timeMs) && recordResponse(database, stored.no, isCopy(response), response),
+  ).length;
+}
+
+export function forget(database: UsageDatabase, id: string, nowMs: number): void {
+  const stored = storedSession(database, id);
+  if (!stored) throw new Error(`There is no session ${id} in the history.`);
+  database.write(() => {
+    removePassages(database, stored.no);
+    database.run('DELETE FROM responses WHERE session = ?', stored.no);
+    const deletedMs = Math.max(nowMs, stored.lastMs ?? 0);
+    database.run('REPLACE INTO sessions (no, id, deletedMs) VALUES (?, ?, ?)', stored.no, id, deletedMs);
+  });
+  // The log would otherwise hold the text until it is next overwritten.
+  database.all('PRAGMA wal_checkpoint(TRUNCATE)');
+}

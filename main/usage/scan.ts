@@ -1,0 +1,112 @@
+import { oneLine } from '../../common/text.ts';
+import type { IndexProgress } from '../../common/usage-requests.ts';
+import { addResponse, responseIn, type Responses } from '../claude/responses.ts';
+import { entriesOf } from '../claude/transcript-entries.ts';
+import {
+  isWholeLine,
+  misshapenCause,
+  parseTranscriptLine,
+  type TranscriptLine,
+  typedPrompt,
+} from '../claude/transcript-line.ts';
+import { type Cursor, readNewLines } from '../sources/line-reader.ts';
+import type { Passage } from './passages.ts';
+import type { Finding, SessionFacts } from './record.ts';
+import { type ListedTranscript, stemOf } from './transcript-files.ts';
+
+export type Stage = IndexProgress['stage'];
+
+/** How far one stage has read one file. */
+export interface Reading {
+  cursor: Cursor | null;
+  /** Broken and overlong lines. */
+  skipped: number;
+  cause: string | null;
+}
+
+const USAGE_MARK = Buffer.from('_tokens"');
+/** Titles are on lines of their own, shorter than this. */
+const TITLE_LINE_BYTES = 400;
+/** The first prompt is among a file's opening lines. */
+const OPENING_LINES = 50;
+
+const hasBraces = (line: Buffer) => line[0] === 0x7b && line[line.length - 1] === 0x7d;
+
+function noteFacts(facts: Partial<SessionFacts>, line: TranscriptLine, isSubagent: boolean): void {
+  facts.cwd ??= line.cwd;
+  facts.startedMs ??= line.timeMs;
+  if (line.timeMs !== null) facts.lastMs = Math.max(facts.lastMs ?? 0, line.timeMs);
+  if (isSubagent) return;
+  facts.gitBranch = line.gitBranch ?? facts.gitBranch;
+  if (line.customTitle) facts.customTitle = oneLine(line.customTitle);
+  if (line.aiTitle) facts.aiTitle = oneLine(line.aiTitle);
+  facts.firstPrompt ??= oneLine(typedPrompt(line) ?? '') || null;
+}
+
+/**
+ * Reads on in a file until its end or `deadline`. The usage stage parses only the lines that can matter
+ * to it, which are a small share of the bytes; the text stage parses all.
+ */
+export function scan(
+  file: ListedTranscript,
+  stage: Stage,
+  before: Reading,
+  deadline: number,
+): { finding: Finding; reading: Reading; finished: boolean } {
+  const { isSubagent, claudeDir } = file;
+  const facts: Partial<SessionFacts> = isSubagent ? {} : { file: file.path, claudeDir };
+  const responses: Responses = new Map();
+  const passages: Passage[] = [];
+  let { sessionId } = file;
+  let { cause } = before;
+  let broken = before.skipped - (before.cursor?.overlong ?? 0);
+  let lines = 0;
+  let finished = true;
+
+  const matters = (raw: Buffer) =>
+    (lines < OPENING_LINES && !(isSubagent ? facts.cwd : facts.firstPrompt)) ||
+    raw.length < TITLE_LINE_BYTES ||
+    raw.includes(USAGE_MARK) ||
+    !hasBraces(raw);
+
+  function take(line: TranscriptLine): void {
+    sessionId ??= line.sessionId;
+    noteFacts(facts, line, isSubagent);
+    if (stage === 'text') {
+      passages.push(...entriesOf(line).filter(({ kind }) => kind !== 'thinking'));
+      return;
+    }
+    const response = responseIn(line, facts.lastMs ?? Math.round(file.modifiedMs));
+    if (response) addResponse(responses, response);
+  }
+
+  const cursor = readNewLines(file.path, before.cursor, {
+    isWhole: isWholeLine,
+    onRestart() {
+      [broken, cause] = [0, null];
+    },
+    onLine(raw, offset) {
+      if (stage === 'text' || matters(raw)) {
+        const line = parseTranscriptLine(raw);
+        if (line) take(line);
+        else broken += 1;
+        if (!line && offset === 0) cause = misshapenCause(raw);
+      }
+      lines += 1;
+      finished = lines % 16 !== 0 || performance.now() < deadline;
+      return finished;
+    },
+  });
+
+  return {
+    finding: {
+      sessionId: sessionId ?? stemOf(file.path),
+      source: isSubagent ? 'subagent' : 'transcript',
+      facts,
+      responses: [...responses.values()].flat(),
+      passages,
+    },
+    reading: { cursor, skipped: broken + (cursor?.overlong ?? 0), cause },
+    finished,
+  };
+}

@@ -1,0 +1,50 @@
+import { type TokenUsage, totalTokens } from '../../common/token-usage.ts';
+import type { Tokens, UsageTotals } from '../../common/usage-requests.ts';
+
+export const noTokens = (): Tokens => ({
+  inputTokens: 0,
+  outputTokens: 0,
+  cacheCreationTokens: 0,
+  cacheReadTokens: 0,
+  totalTokens: 0,
+});
+
+export function addTokens(sum: Tokens, usage: TokenUsage): void {
+  sum.inputTokens += usage.input;
+  sum.outputTokens += usage.output;
+  sum.cacheCreationTokens += usage.cacheWrite5m + usage.cacheWrite1h;
+  sum.cacheReadTokens += usage.cacheRead;
+  sum.totalTokens += totalTokens(usage);
+}
+
+export interface Spending {
+  model: string;
+  usage: TokenUsage;
+  costUsd: number | null;
+}
+
+/** The sum of those that have a price; null if there are only others. */
+export function sumOfPriced(costs: readonly (number | null)[]): number | null {
+  const priced = costs.filter((cost) => cost !== null);
+  return priced.length === 0 && costs.length > 0 ? null : priced.reduce((sum, cost) => sum + cost, 0);
+}
+
+export function totalsOf(spendings: readonly Spending[]): UsageTotals {
+  const tokens = noTokens();
+  const models = new Map<string, UsageTotals['modelBreakdowns'][number]>();
+  for (const { model, usage, costUsd } of spendings) {
+    const breakdown = models.get(model) ?? { modelName: model, ...noTokens(), cost: null };
+    models.set(model, breakdown);
+    addTokens(tokens, usage);
+    addTokens(breakdown, usage);
+    if (costUsd !== null) breakdown.cost = (breakdown.cost ?? 0) + costUsd;
+  }
+  const modelBreakdowns = [...models.values()].sort((a, b) => (b.cost ?? 0) - (a.cost ?? 0));
+  return {
+    ...tokens,
+    totalCost: sumOfPriced(modelBreakdowns.map(({ cost }) => cost)),
+    unpricedModels: modelBreakdowns.flatMap(({ modelName, cost }) => (cost === null ? modelName : [])),
+    modelsUsed: modelBreakdowns.map(({ modelName }) => modelName),
+    modelBreakdowns,
+  };
+}

@@ -1,0 +1,100 @@
+import { rmSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../../common/errors.ts';
+import { setAside } from '../store/files.ts';
+import {
+  type Database,
+  inTransaction,
+  openDatabase,
+  type SqlValue,
+  type Statement,
+} from '../store/sqlite.ts';
+
+const MIGRATIONS = [
+  `CREATE TABLE readings (
+     path TEXT, stage TEXT, stamp TEXT, cursor TEXT, skipped INTEGER NOT NULL, cause TEXT,
+     PRIMARY KEY (stage, path)
+   ) WITHOUT ROWID;
+   CREATE TABLE sessions (
+     no INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, file TEXT, claudeDir TEXT, cwd TEXT, gitBranch TEXT,
+     customTitle TEXT, aiTitle TEXT, firstPrompt TEXT, startedMs INTEGER, lastMs INTEGER, deletedMs INTEGER
+   );
+   CREATE TABLE responses (
+     messageId TEXT NOT NULL, requestId TEXT, session INTEGER NOT NULL, copied INTEGER NOT NULL,
+     isSidechain INTEGER NOT NULL, timeMs INTEGER NOT NULL, model TEXT NOT NULL,
+     input INTEGER NOT NULL, output INTEGER NOT NULL, cacheWrite5m INTEGER NOT NULL,
+     cacheWrite1h INTEGER NOT NULL, cacheRead INTEGER NOT NULL, webSearches INTEGER NOT NULL,
+     fast INTEGER NOT NULL, usOnly INTEGER NOT NULL
+   );
+   CREATE INDEX responses_by_id ON responses (messageId);
+   CREATE TABLE passages (
+     id INTEGER PRIMARY KEY, session INTEGER NOT NULL, key TEXT NOT NULL, isSubagent INTEGER NOT NULL,
+     timeMs INTEGER, kind TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (session, key)
+   );
+   CREATE VIRTUAL TABLE words USING fts5 (text, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2');
+   INSERT INTO words (words, rank) VALUES ('secure-delete', 1);`,
+];
+
+const fileIn = (perchHome: string) => path.join(perchHome, 'usage.db');
+
+/** The history: every response and passage that a transcript or a kept replay has held. */
+export class UsageDatabase {
+  readonly #database: Database;
+  readonly #statements = new Map<string, Statement>();
+
+  constructor(perchHome: string) {
+    this.#database = openDatabase(fileIn(perchHome), MIGRATIONS);
+    this.#database.exec('PRAGMA secure_delete = ON; PRAGMA cache_size = -16000');
+  }
+
+  #prepared(sql: string): Statement {
+    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  run(sql: string, ...values: SqlValue[]): void {
+    this.#prepared(sql).run(...values);
+  }
+
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.#prepared(sql).all(...values) as Row[];
+  }
+
+  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
+    return this.#prepared(sql).get(...values) as Row | undefined;
+  }
+
+  write<Result>(work: () => Result): Result {
+    return inTransaction(this.#database, work);
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+}
+
+/** Opens the database on first use. If it proves damaged, sets it aside, says so and starts a new one. */
+export function usageStore(perchHome: string, onDamage: (message: string) => void) {
+  let database: UsageDatabase | undefined;
+  const close = () => {
+    database?.close();
+    database = undefined;
+  };
+  const open = () => (database ??= new UsageDatabase(perchHome));
+  return {
+    close,
+    async use<Result>(work: (database: UsageDatabase) => Result | Promise<Result>): Promise<Result> {
+      try {
+        return await work(open());
+      } catch (error) {
+        if (!/not a database|malformed|corrupt/i.test(messageOf(error))) throw error;
+        close();
+        const aside = setAside(fileIn(perchHome));
+        for (const side of ['-wal', '-shm']) rmSync(fileIn(perchHome) + side, { force: true });
+        onDamage(`The usage history was damaged. It is kept as ${aside}, and rebuilt from the transcripts.`);
+        return work(open());
+      }
+    },
+  };
+}
