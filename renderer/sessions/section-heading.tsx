@@ -1,0 +1,57 @@
+import { ChevronDown, ChevronRight } from 'lucide-react';
+import { formatTime } from '../../common/format.ts';
+import type { Group } from '../../common/session-groups.ts';
+import { Button } from '../ui/button.tsx';
+import { dismiss, resume } from './actions.ts';
+import type { Section } from './sections.ts';
+
+const TITLES: Record<Group, string> = {
+  blocked: 'Needs you',
+  finished: 'Finished',
+  working: 'Working',
+  resumable: 'Can be resumed',
+  scripted: 'Scripted',
+  closed: 'Recently closed',
+};
+
+interface HeadingProps {
+  section: Section;
+  /** Undefined for a section that does not fold. */
+  folded: boolean | undefined;
+  onToggle: () => void;
+}
+
+export function SectionHeading({ section: { group, sessions }, folded, onToggle }: HeadingProps) {
+  const [first] = sessions;
+  const title = (
+    <>
+      <h2>{TITLES[group]}</h2>
+      <span className="number">{sessions.length}</span>
+    </>
+  );
+  return (
+    <div className="section-heading" role="gridcell">
+      {folded === undefined ? (
+        title
+      ) : (
+        <button type="button" aria-expanded={!folded} onClick={onToggle}>
+          {title}
+          {folded ? <ChevronRight /> : <ChevronDown />}
+        </button>
+      )}
+      {group === 'resumable' && first?.recoveredAt && (
+        <span className="truncate">· lost {formatTime(Date.parse(first.recoveredAt) / 1000)}</span>
+      )}
+      {group === 'resumable' && !first?.host && sessions.length > 1 && (
+        <>
+          <Button small variant="quiet" className="push-right" onClick={() => dismiss(sessions)}>
+            Dismiss all
+          </Button>
+          <Button small onClick={() => resume(sessions)}>
+            Resume all
+          </Button>
+        </>
+      )}
+    </div>
+  );
+}

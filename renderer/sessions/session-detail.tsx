@@ -1,0 +1,87 @@
+import './session-detail.css';
+import { ArrowLeft, Folder, GitBranch } from 'lucide-react';
+import { Suspense, useState } from 'react';
+import { formatPath } from '../../common/format.ts';
+import type { HeldRequest } from '../../common/hook-requests.ts';
+import { nameOf } from '../../common/session-groups.ts';
+import type { Session } from '../../common/session.ts';
+import { useApp } from '../shell/app-context.ts';
+import { IconButton } from '../ui/button.tsx';
+import { Tabs } from '../ui/choices.tsx';
+import { ErrorBoundary } from '../ui/error-boundary.tsx';
+import { Loading, Notice } from '../ui/states.tsx';
+import { HostBadge } from './figures.tsx';
+import { Overview } from './overview.tsx';
+import { SessionActions } from './session-actions.tsx';
+import { SessionUsage } from './session-usage.tsx';
+import { StateCard } from './state-card.tsx';
+
+const TABS = [
+  { value: 'overview', label: 'Overview' },
+  { value: 'conversation', label: 'Conversation' },
+  { value: 'usage', label: 'Tokens and files' },
+] as const;
+
+interface DetailProps {
+  session: Session;
+  held: HeldRequest | undefined;
+  notice: string | undefined;
+  onJump: (id: string) => Promise<void>;
+  onBack: () => void;
+}
+
+export function SessionDetail({ session, held, notice, onJump, onBack }: DetailProps) {
+  const { home } = useApp().status;
+  const [tab, setTab] = useState<(typeof TABS)[number]['value']>('overview');
+  const { host, projectPath, gitBranch } = session;
+  const title = session.title ?? nameOf(session);
+  const tabs = TABS.filter(({ value }) => !host || value !== 'conversation');
+  return (
+    <>
+      <header className="detail-header">
+        <IconButton className="detail-back" icon={ArrowLeft} label="Back to the list" onClick={onBack} />
+        <h2 className="truncate" title={title}>
+          <bdi>{title}</bdi>
+        </h2>
+        <SessionActions session={session} onJump={onJump} />
+        <div className="detail-place">
+          <HostBadge host={host} />
+          {projectPath && (
+            <span title={projectPath}>
+              <Folder />
+              <bdi className="truncate">{formatPath(projectPath, host ? undefined : home)}</bdi>
+            </span>
+          )}
+          {gitBranch && (
+            <span title={gitBranch}>
+              <GitBranch />
+              <bdi className="truncate">{gitBranch}</bdi>
+            </span>
+          )}
+        </div>
+      </header>
+      <Tabs label="Details" options={tabs} value={tab} onChange={setTab} />
+      <div
+        key={tab}
+        className="detail-body"
+        data-tab={tab}
+        role="tabpanel"
+        aria-label={tabs.find(({ value }) => value === tab)?.label}
+        tabIndex={0}
+      >
+        <ErrorBoundary>
+          <Suspense fallback={<Loading />}>
+            {tab === 'overview' && (
+              <>
+                {notice && <Notice tone="accent">{notice}</Notice>}
+                <StateCard session={session} held={held} />
+                <Overview session={session} />
+              </>
+            )}
+            {tab === 'usage' && <SessionUsage session={session} />}
+          </Suspense>
+        </ErrorBoundary>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,128 @@
+import './session-list.css';
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { type KeyboardEvent, type RefObject, useEffect, useEffectEvent, useState } from 'react';
+import type { Session } from '../../common/session.ts';
+import { useApp } from '../shell/app-context.ts';
+import { canJump } from './actions.ts';
+import { SectionHeading } from './section-heading.tsx';
+import type { Section } from './sections.ts';
+import { SessionRow } from './session-row.tsx';
+
+const ROW_PX = 52;
+const HEADING_PX = 36;
+const PAGE_ROWS = 8;
+
+interface ListProps {
+  ref: RefObject<HTMLDivElement | null>;
+  sections: Section[];
+  /** While the user filters, no match is folded away. */
+  filtered: boolean;
+  selectedId: string | undefined;
+  onSelect: (id: string) => void;
+  onOpen: (id: string, focus: boolean) => void;
+  onJump: (id: string) => Promise<void>;
+}
+
+const rowId = (id: string) => `session-${encodeURIComponent(id)}`;
+
+export function SessionList({ ref, sections, filtered, selectedId, onSelect, onOpen, onJump }: ListProps) {
+  const { mutedProjects } = useApp().settings;
+  const [folds, setFolds] = useState<Record<string, boolean>>({ scripted: true, closed: false });
+  const foldOf = ({ key }: Section) => (filtered ? undefined : folds[key]);
+  const items = sections.flatMap((section): (Section | Session)[] =>
+    foldOf(section) ? [section] : [section, ...section.sessions],
+  );
+  const rows = items.filter((item) => 'id' in item);
+  const selected = rows.find(({ id }) => id === selectedId);
+  const keys = items.map((item) => ('id' in item ? rowId(item.id) : item.key));
+
+  const virtualizer = useVirtualizer({
+    count: items.length,
+    getScrollElement: () => ref.current,
+    getItemKey: (index) => keys[index] ?? index,
+    estimateSize: (index) => ('id' in (items[index] ?? {}) ? ROW_PX : HEADING_PX),
+    overscan: 4,
+    paddingEnd: 6,
+    scrollPaddingStart: HEADING_PX,
+    scrollPaddingEnd: 6,
+  });
+  const reveal = useEffectEvent((id: string) => {
+    const index = keys.indexOf(rowId(id));
+    if (index >= 0) virtualizer.scrollToIndex(index);
+  });
+  useEffect(() => {
+    if (selectedId) reveal(selectedId);
+  }, [selectedId]);
+
+  const activate = (session: Session) =>
+    canJump(session) ? void onJump(session.id) : onOpen(session.id, true);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.target !== event.currentTarget || event.ctrlKey || event.metaKey || event.altKey) return;
+    const step = {
+      ArrowDown: 1,
+      j: 1,
+      ArrowUp: -1,
+      k: -1,
+      PageDown: PAGE_ROWS,
+      PageUp: -PAGE_ROWS,
+      End: Infinity,
+      Home: -Infinity,
+    }[event.key];
+    if (step) {
+      const next =
+        rows[Math.max(0, Math.min(rows.length - 1, (selected ? rows.indexOf(selected) : -1) + step))];
+      if (next) onSelect(next.id);
+    } else if (selected && event.key === 'Enter') activate(selected);
+    else if (selected && (event.key === 'ArrowRight' || event.key === ' ')) onOpen(selected.id, true);
+    else return;
+    event.preventDefault();
+  }
+
+  const drawn = virtualizer.getVirtualItems();
+  const activeRow = selected && rowId(selected.id);
+  return (
+    <div
+      ref={ref}
+      className="session-list"
+      role="grid"
+      aria-label="Sessions"
+      aria-rowcount={items.length}
+      aria-activedescendant={drawn.some(({ key }) => key === activeRow) ? activeRow : undefined}
+      tabIndex={0}
+      onKeyDown={onKeyDown}
+    >
+      <div role="rowgroup" style={{ height: virtualizer.getTotalSize() }}>
+        {drawn.map(({ index, key, start, size }) => {
+          const item = items[index];
+          const place = { role: 'row', 'aria-rowindex': index + 1, style: { top: start, height: size } };
+          if (!item) return null;
+          return 'id' in item ? (
+            <div
+              key={key}
+              {...place}
+              id={rowId(item.id)}
+              aria-selected={item === selected}
+              onClick={() => onOpen(item.id, false)}
+              onDoubleClick={() => activate(item)}
+            >
+              <SessionRow
+                session={item}
+                muted={mutedProjects.includes(item.projectPath ?? '')}
+                onJump={onJump}
+              />
+            </div>
+          ) : (
+            <div key={key} {...place}>
+              <SectionHeading
+                section={item}
+                folded={foldOf(item)}
+                onToggle={() => setFolds({ ...folds, [item.key]: !folds[item.key] })}
+              />
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+import { BellOff, ListChecks, Play, SquareTerminal } from 'lucide-react';
+import { memo, type MouseEvent } from 'react';
+import { groupOf } from '../../common/session-groups.ts';
+import type { Session } from '../../common/session.ts';
+import { IconButton } from '../ui/button.tsx';
+import { canJump, resume } from './actions.ts';
+import { CacheCountdown, ContextGauge, costText, doneCount, Elapsed, HostBadge } from './figures.tsx';
+import { lookOf, StateGlyph } from './state-glyph.tsx';
+
+function labelOf({ host, lifecycle, lastActivity, agentState }: Session): string {
+  if (host?.reachable === false) return `Unreachable · last seen: ${agentState.label}`;
+  return lifecycle === 'resumable' && lastActivity ? `Was: ${lastActivity}` : agentState.label;
+}
+
+interface RowProps {
+  session: Session;
+  muted: boolean;
+  onJump: (id: string) => Promise<void>;
+}
+
+export const SessionRow = memo(function SessionRow({ session, muted, onJump }: RowProps) {
+  const tasks = session.progressItems.length;
+  const name = session.projectDisplayName ?? session.id.slice(0, 8);
+  const action = canJump(session)
+    ? { icon: SquareTerminal, label: 'Jump to terminal', run: () => onJump(session.id) }
+    : session.lifecycle === 'resumable' &&
+      !session.host && { icon: Play, label: 'Resume', run: () => resume([session]) };
+  const stop = (event: MouseEvent) => event.stopPropagation();
+  return (
+    <div
+      className="session-row"
+      role="gridcell"
+      data-group={groupOf(session)}
+      data-tone={lookOf(session).tone}
+    >
+      <StateGlyph session={session} />
+      <div className="session-row-line">
+        <bdi className="session-name truncate">{name}</bdi>
+        <HostBadge host={session.host} />
+        {muted && <BellOff className="muted" role="img" aria-label="Muted" />}
+        <bdi className="session-title truncate">{session.title ?? session.lastUserMessage}</bdi>
+        {session.cost && (
+          <span className="figure" title="Cost at API prices">
+            {costText(session.cost)}
+          </span>
+        )}
+        <span className="figure session-elapsed">
+          <Elapsed session={session} />
+        </span>
+      </div>
+      <div className="session-row-line">
+        <bdi className="session-label truncate">{labelOf(session)}</bdi>
+        {tasks > 0 && (
+          <span className="figure" title="Tasks done">
+            <ListChecks />
+            {doneCount(session)}/{tasks}
+          </span>
+        )}
+        <CacheCountdown session={session} />
+        <ContextGauge session={session} />
+      </div>
+      {action && (
+        <span className="session-row-action" onClick={stop} onDoubleClick={stop}>
+          <IconButton icon={action.icon} label={action.label} tabIndex={-1} onClick={action.run} />
+        </span>
+      )}
+    </div>
+  );
+});

@@ -1,0 +1,147 @@
+import './sessions-view.css';
+import { MousePointerClick, SearchX } from 'lucide-react';
+import { type KeyboardEvent, useCallback, useEffect, useRef, useState, useSyncExternalStore } from 'react';
+import type { Destination } from '../../common/desktop-requests.ts';
+import type { Session } from '../../common/session.ts';
+import { useApp } from '../shell/app-context.ts';
+import { call } from '../ui/bridge.ts';
+import { Button } from '../ui/button.tsx';
+import { ErrorBoundary } from '../ui/error-boundary.tsx';
+import { SearchInput } from '../ui/inputs.tsx';
+import { EmptyState, ErrorState, Loading } from '../ui/states.tsx';
+import { toastError } from '../ui/toast.tsx';
+import { useQuery } from '../ui/use-query.ts';
+import { FirstRun } from './first-run.tsx';
+import { HooksOffer, UnreachableHosts } from './list-notices.tsx';
+import { filterSessions, sectionsOf } from './sections.ts';
+import { SessionDetail } from './session-detail.tsx';
+import { SessionList } from './session-list.tsx';
+import type { SessionStore } from './session-store.ts';
+
+export function SessionsView({ store, destination }: { store: SessionStore; destination: Destination }) {
+  const { data, error, reload } = useSyncExternalStore(store.subscribe, store.get);
+  if (!data) return error ? <ErrorState message={error} onRetry={reload} /> : <Loading />;
+  return data.length ? <Sessions sessions={data} destination={destination} /> : <FirstRun />;
+}
+
+/** `open` matters in a narrow window, where the details take the list's place. */
+interface Selection {
+  id?: string;
+  open?: boolean;
+  focus?: 'list' | 'detail';
+}
+
+function Sessions({ sessions, destination }: { sessions: Session[]; destination: Destination }) {
+  const { navigate } = useApp();
+  const list = useRef<HTMLDivElement>(null);
+  const detail = useRef<HTMLElement>(null);
+  const [filter, setFilter] = useState('');
+  const [selection, select] = useState<Selection>({});
+  const [arrivedAt, setArrivedAt] = useState<Destination>();
+  const held = useQuery('answers.list', undefined, ['answers.changed']).data;
+
+  const sections = sectionsOf(filterSessions(sessions, filter));
+  const firstId = sections.find(({ group }) => filter || group !== 'scripted')?.sessions[0]?.id;
+  const selected = sessions.find(({ id }) => id === selection.id);
+  if (arrivedAt !== destination) {
+    const { sessionId } = destination;
+    setArrivedAt(destination);
+    select(
+      sessionId
+        ? { id: sessionId, open: true, focus: 'list' }
+        : { id: selection.id ?? firstId, focus: 'list' },
+    );
+    setFilter('');
+  }
+
+  useEffect(() => {
+    // Whichever pane a narrow window hides cannot take the focus, so the other keeps it.
+    if (selection.focus) detail.current?.focus();
+    if (selection.focus === 'list') list.current?.focus();
+  }, [selection]);
+
+  const jump = useCallback(
+    async (id: string) => {
+      try {
+        const { raised, place } = await call('sessions.jump', { id });
+        if (!raised) navigate({ view: 'sessions', sessionId: id, notice: place });
+      } catch (error) {
+        toastError(error);
+      }
+    },
+    [navigate],
+  );
+
+  function leaveFilter(event: KeyboardEvent): void {
+    if (event.nativeEvent.isComposing) return;
+    if (event.key === 'Escape' && !filter) list.current?.focus();
+    if (event.key !== 'ArrowDown' && event.key !== 'Enter') return;
+    event.preventDefault();
+    select({ id: firstId, focus: 'list' });
+  }
+
+  const back = () => select({ id: selection.id, focus: 'list' });
+  function leaveDetail({ key, target }: KeyboardEvent): void {
+    if (key === 'Escape' && target instanceof Element && !target.closest('dialog')) back();
+  }
+
+  return (
+    <div className="sessions" data-open={(selected && selection.open) || undefined}>
+      <h1 className="visually-hidden">Sessions</h1>
+      <div className="sessions-list-pane">
+        <div className="toolbar">
+          <SearchInput label="Filter sessions" value={filter} onChange={setFilter} onKeyDown={leaveFilter} />
+        </div>
+        {sections.length ? (
+          <SessionList
+            ref={list}
+            sections={sections}
+            filtered={filter !== ''}
+            selectedId={selection.id}
+            onSelect={(id) => select({ id })}
+            onOpen={(id, focus) => select({ id, open: true, focus: focus ? 'detail' : 'list' })}
+            onJump={jump}
+          />
+        ) : (
+          <EmptyState
+            icon={SearchX}
+            title="No session matches"
+            action={<Button onClick={() => setFilter('')}>Clear filter</Button>}
+          >
+            Older sessions are in History.
+          </EmptyState>
+        )}
+        <div className="list-notices">
+          <UnreachableHosts />
+          <HooksOffer />
+        </div>
+      </div>
+      <section
+        ref={detail}
+        className="sessions-detail-pane"
+        aria-label="Session details"
+        tabIndex={-1}
+        onKeyDown={leaveDetail}
+      >
+        {selected ? (
+          <ErrorBoundary key={selected.id}>
+            <SessionDetail
+              session={selected}
+              held={held?.find(({ sessionId }) => sessionId === selected.id)}
+              notice={destination.sessionId === selected.id ? destination.notice : undefined}
+              onJump={jump}
+              onBack={back}
+            />
+          </ErrorBoundary>
+        ) : (
+          <EmptyState
+            icon={MousePointerClick}
+            title={selection.id ? 'That session is no longer listed' : 'No session selected'}
+          >
+            Choose a session to see what it asks and what it has done.
+          </EmptyState>
+        )}
+      </section>
+    </div>
+  );
+}

@@ -1,0 +1,54 @@
+import {
+  Circle,
+  CircleCheck,
+  CircleDashed,
+  CircleDot,
+  CirclePause,
+  CircleStop,
+  ClipboardCheck,
+  CloudOff,
+  type LucideIcon,
+  MessageCircleQuestionMark,
+  Network,
+  RotateCcw,
+  ShieldAlert,
+  Shrink,
+  TriangleAlert,
+  CircleSlash,
+} from 'lucide-react';
+import type { AgentState, Session } from '../../common/session.ts';
+import type { Tone } from '../ui/badge.tsx';
+
+interface Look {
+  icon: LucideIcon;
+  tone: Tone;
+  name: string;
+}
+
+const LOOKS: Record<AgentState['state'], Look> = {
+  needs_permission: { icon: ShieldAlert, tone: 'attention', name: 'Needs permission' },
+  awaiting_input: { icon: MessageCircleQuestionMark, tone: 'attention', name: 'Needs an answer' },
+  awaiting_approval: { icon: ClipboardCheck, tone: 'attention', name: 'Needs a plan approved' },
+  error: { icon: TriangleAlert, tone: 'danger', name: 'Stopped by an error' },
+  idle: { icon: CircleCheck, tone: 'success', name: 'Your turn' },
+  interrupted: { icon: CircleStop, tone: 'neutral', name: 'Interrupted' },
+  thinking: { icon: CircleDashed, tone: 'accent', name: 'Working' },
+  acting: { icon: CircleDot, tone: 'accent', name: 'Working' },
+  delegating: { icon: Network, tone: 'accent', name: 'Working' },
+  compacting: { icon: Shrink, tone: 'accent', name: 'Working' },
+  recovered: { icon: Circle, tone: 'accent', name: 'Working' },
+  session_ended: { icon: CircleSlash, tone: 'neutral', name: 'Ended' },
+};
+
+export function lookOf(session: Session): Look {
+  if (session.host?.reachable === false) return { icon: CloudOff, tone: 'neutral', name: 'Unreachable' };
+  if (session.lifecycle === 'resumable') return { icon: RotateCcw, tone: 'neutral', name: 'Can be resumed' };
+  if (session.suspended) return { icon: CirclePause, tone: 'neutral', name: 'Suspended' };
+  return LOOKS[session.agentState.state];
+}
+
+/** Each state has a shape of its own, so that colour is never the only sign. */
+export function StateGlyph({ session }: { session: Session }) {
+  const { icon: Icon, tone, name } = lookOf(session);
+  return <Icon className="state-glyph" data-tone={tone} role="img" aria-label={name} />;
+}

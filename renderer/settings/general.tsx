@@ -1,0 +1,82 @@
+import { useApp } from '../shell/app-context.ts';
+import { isDesktop } from '../ui/bridge.ts';
+import { ChoiceField, Group, SwitchField, TextField } from './fields.tsx';
+import { formatCommand, parseAmount, parseCommand } from './typed-values.ts';
+
+export function General() {
+  const { settings, updateSettings } = useApp();
+  return (
+    <>
+      <Group title="App">
+        <ChoiceField
+          label="Theme"
+          options={[
+            { value: 'system', label: 'System' },
+            { value: 'light', label: 'Light' },
+            { value: 'dark', label: 'Dark' },
+          ]}
+          value={settings.theme}
+          save={(theme) => updateSettings({ theme })}
+        />
+        {isDesktop && (
+          <>
+            <SwitchField
+              label="Start at login"
+              hint="In the tray, without a window."
+              value={settings.startAtLogin}
+              save={(startAtLogin) => updateSettings({ startAtLogin })}
+            />
+            <TextField
+              label="Jump shortcut"
+              hint="From any app, raises the session that has waited longest."
+              placeholder="None"
+              value={settings.jumpShortcut ?? ''}
+              save={(text) => updateSettings({ jumpShortcut: text || null })}
+            />
+          </>
+        )}
+      </Group>
+      <Group
+        title="Resuming"
+        about="Sessions lost to a crash or a restart are offered again. Perch never resumes one unasked."
+      >
+        <ChoiceField
+          label="Resume in"
+          options={[
+            { value: 'auto', label: 'Automatic' },
+            { value: 'tmux', label: 'tmux' },
+            { value: 'terminal', label: 'Terminal' },
+          ]}
+          value={settings.resumeIn}
+          save={(resumeIn) => updateSettings({ resumeIn })}
+        />
+        <TextField
+          label="Terminal command"
+          hint={
+            <>
+              The command to run is added to its end, as in <code>xterm -e</code>.
+            </>
+          }
+          placeholder="Find a terminal"
+          value={formatCommand(settings.terminalCommand)}
+          save={(text) => updateSettings({ terminalCommand: parseCommand(text) })}
+        />
+        <TextField
+          label="Keep offers for"
+          unit="days"
+          value={String(settings.resumeOfferDays)}
+          save={(text) => updateSettings({ resumeOfferDays: parseAmount(text) })}
+        />
+      </Group>
+      <Group title="Storage">
+        <TextField
+          label="Keep closed sessions for"
+          hint="With their timelines. Usage and History are not affected."
+          unit="days"
+          value={String(settings.retentionDays)}
+          save={(text) => updateSettings({ retentionDays: parseAmount(text) })}
+        />
+      </Group>
+    </>
+  );
+}

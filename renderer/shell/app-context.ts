@@ -1,0 +1,20 @@
+import { createContext, use } from 'react';
+import type { Destination } from '../../common/desktop-requests.ts';
+import type { AppStatus } from '../../common/session-requests.ts';
+import type { Settings } from '../../common/settings.ts';
+
+export interface AppState {
+  status: AppStatus;
+  settings: Settings;
+  /** Shows the change at once, and takes it back if Perch refuses it. */
+  updateSettings: (change: Partial<Settings>) => Promise<void>;
+  navigate: (destination: Destination) => void;
+}
+
+export const AppContext = createContext<AppState | null>(null);
+
+export function useApp(): AppState {
+  const app = use(AppContext);
+  if (!app) throw new Error('This view needs the main window around it.');
+  return app;
+}

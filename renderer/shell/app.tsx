@@ -1,0 +1,88 @@
+import './app.css';
+import { Unplug } from 'lucide-react';
+import { lazy, Suspense, useEffect, useState, useSyncExternalStore } from 'react';
+import type { Destination } from '../../common/desktop-requests.ts';
+import { groupOf } from '../../common/session-groups.ts';
+import type { SessionStore } from '../sessions/session-store.ts';
+import { SessionsView } from '../sessions/sessions-view.tsx';
+import { call, connection, isDesktop, usePush } from '../ui/bridge.ts';
+import { CONNECTION_PROBLEMS } from '../ui/browser-bridge.ts';
+import { ErrorBoundary } from '../ui/error-boundary.tsx';
+import { FileDrop } from '../ui/file-drop.tsx';
+import { EmptyState, Loading, Notice } from '../ui/states.tsx';
+import { useQuery } from '../ui/use-query.ts';
+import { AppContext } from './app-context.ts';
+import { Shortcuts } from './shortcuts.tsx';
+import { TopBar } from './top-bar.tsx';
+import { useSettings } from './use-settings.ts';
+import { destinationIn } from './views.ts';
+import { Warnings } from './warnings.tsx';
+
+const SettingsView = lazy(async () => ({
+  default: (await import('../settings/settings-view.tsx')).SettingsView,
+}));
+
+function useBlockedCount(store: SessionStore): number {
+  const count = useSyncExternalStore(
+    store.subscribe,
+    () => store.get().data?.filter((session) => groupOf(session) === 'blocked').length ?? 0,
+  );
+  useEffect(() => {
+    // A browser's tab stands in for the tray.
+    if (!isDesktop) document.title = count ? `(${count}) Perch` : 'Perch';
+  }, [count]);
+  return count;
+}
+
+export function App({ sessionStore }: { sessionStore: SessionStore }) {
+  const [destination, navigate] = useState<Destination>(() => destinationIn(location.search));
+  usePush('desktop.navigate', navigate);
+  const status = useQuery('app.status', undefined, ['app.warnings', 'settings.changed']);
+  const { settings, updateSettings, error } = useSettings();
+  const link = useSyncExternalStore(connection.subscribe, connection.get);
+  const blocked = useBlockedCount(sessionStore);
+
+  if (!settings || !status.data) {
+    const reason = error ?? status.error;
+    return (
+      <main className="app">
+        {reason ? (
+          <EmptyState icon={Unplug} title="Not connected">
+            {reason}
+          </EmptyState>
+        ) : (
+          <Loading />
+        )}
+      </main>
+    );
+  }
+
+  const { view } = destination;
+  return (
+    <AppContext value={{ status: status.data, settings, updateSettings, navigate }}>
+      <div className="app">
+        <TopBar view={view} blocked={blocked}>
+          <Shortcuts />
+        </TopBar>
+        <main>
+          {(link === 'unreachable' || link === 'refused') && (
+            <Notice tone="danger">{CONNECTION_PROBLEMS[link]} What you see may be out of date.</Notice>
+          )}
+          <Warnings />
+          <div className="app-panel">
+            <ErrorBoundary key={view}>
+              <Suspense fallback={<Loading />}>
+                {view === 'sessions' && <SessionsView store={sessionStore} destination={destination} />}
+                {view === 'settings' && <SettingsView />}
+              </Suspense>
+            </ErrorBoundary>
+          </div>
+        </main>
+      </div>
+      <FileDrop
+        label="Drop a HAR file or a transcript to replay it"
+        onDrop={(path) => call('desktop.openReplay', { path })}
+      />
+    </AppContext>
+  );
+}

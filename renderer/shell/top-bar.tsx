@@ -1,0 +1,61 @@
+import { Bell, BellOff, FileClock } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { View } from '../../common/desktop-requests.ts';
+import { call, isDesktop } from '../ui/bridge.ts';
+import { Button, IconButton } from '../ui/button.tsx';
+import { useApp } from './app-context.ts';
+import { VIEWS } from './views.ts';
+
+export function TopBar({
+  view: current,
+  blocked,
+  children,
+}: {
+  view: View;
+  blocked: number;
+  children: ReactNode;
+}) {
+  const { settings, updateSettings, navigate } = useApp();
+  const paused = settings.notificationsPaused;
+  const togglePause = () => updateSettings({ notificationsPaused: !paused });
+  return (
+    <header className="top-bar">
+      <nav aria-label="Views">
+        {VIEWS.map(({ view, label, icon: Icon }) => (
+          <button
+            key={view}
+            type="button"
+            aria-current={view === current ? 'page' : undefined}
+            onClick={() => navigate({ view })}
+          >
+            <Icon />
+            <span className="top-bar-label">{label}</span>
+            {view === 'sessions' && blocked > 0 && (
+              <span className="top-bar-count">
+                {blocked}
+                <span className="visually-hidden"> waiting</span>
+              </span>
+            )}
+          </button>
+        ))}
+      </nav>
+      <Button
+        variant="quiet"
+        className={paused ? 'top-bar-paused' : 'icon-button'}
+        icon={paused ? BellOff : Bell}
+        title={paused ? 'Resume notifications' : 'Pause notifications'}
+        onClick={togglePause}
+      >
+        {paused && <span className="top-bar-label">Notifications paused</span>}
+      </Button>
+      {isDesktop && (
+        <IconButton
+          icon={FileClock}
+          label="Replay a HAR file…"
+          onClick={() => call('desktop.openReplay', {})}
+        />
+      )}
+      {children}
+    </header>
+  );
+}

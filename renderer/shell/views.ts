@@ -1,0 +1,18 @@
+import { ChartColumn, History, type LucideIcon, Rows3, Settings } from 'lucide-react';
+import type { Destination, View } from '../../common/desktop-requests.ts';
+
+export const VIEWS: { view: View; label: string; icon: LucideIcon }[] = [
+  { view: 'sessions', label: 'Sessions', icon: Rows3 },
+  { view: 'usage', label: 'Usage', icon: ChartColumn },
+  { view: 'history', label: 'History', icon: History },
+  { view: 'settings', label: 'Settings', icon: Settings },
+];
+
+export function destinationIn(search: string): Destination {
+  const query = new URLSearchParams(search);
+  return {
+    view: VIEWS.find(({ view }) => view === query.get('view'))?.view ?? 'sessions',
+    sessionId: query.get('sessionId') || undefined,
+    notice: query.get('notice') || undefined,
+  };
+}

@@ -1,0 +1,30 @@
+import { X } from 'lucide-react';
+import { call } from '../ui/bridge.ts';
+import { IconButton } from '../ui/button.tsx';
+import { Notice } from '../ui/states.tsx';
+import { useApp } from './app-context.ts';
+
+export function Warnings() {
+  const { warnings } = useApp().status;
+  if (warnings.length === 0) return null;
+  return (
+    <div className="app-warnings">
+      {warnings.map(({ key, message }) => (
+        <Notice
+          key={key}
+          tone="attention"
+          action={
+            <IconButton
+              small
+              icon={X}
+              label="Dismiss warning"
+              onClick={() => call('app.dismissWarning', { key })}
+            />
+          }
+        >
+          {message}
+        </Notice>
+      ))}
+    </div>
+  );
+}
