@@ -36,6 +36,7 @@ export function SessionList({ ref, sections, filtered, selectedId, onSelect, onO
   const selected = rows.find(({ id }) => id === selectedId);
   const keys = items.map((item) => ('id' in item ? rowId(item.id) : item.key));
 
+  // oxlint-disable-next-line react/incompatible-library -- Concerns only the React Compiler, which is not used.
   const virtualizer = useVirtualizer({
     count: items.length,
     getScrollElement: () => ref.current,
