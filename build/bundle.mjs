@@ -1,25 +1,38 @@
-import { chmodSync, copyFileSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { noticesFor } from './notices.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-rmSync('dist', { recursive: true, force: true });
+mkdirSync('dist', { recursive: true });
+
+// Drawing the icons takes longer than all the rest, so they are kept until their source changes.
+const changedAt = (/** @type {string} */ file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const hasIcons =
+  changedAt('dist/icons/app.png') > Math.max(changedAt('build/icons.mjs'), changedAt('build/bird.svg'));
+for (const name of readdirSync('dist')) {
+  if (name !== 'icons' || !hasIcons) rmSync(path.join('dist', name), { recursive: true });
+}
+if (!hasIcons) (await import('./icons.mjs')).writeRuntimeIcons('dist/icons');
 
 const workers = readdirSync('main', { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('-worker.ts'))
   .map((file) => ({ in: path.join('main', file), out: path.basename(file, '.ts') }));
 const pages = readdirSync('renderer').filter((file) => file.endsWith('.html'));
 
-await Promise.all([
+const bundles = await Promise.all([
   build({
     entryPoints: [
       { in: 'main/cli/main.ts', out: 'cli' },
       { in: 'main/desktop/main.ts', out: 'desktop' },
+      // For build/dist.mjs, which packages the same Electron that `perch` runs.
+      { in: 'main/cli/electron-runtime.ts', out: 'electron-runtime' },
       ...workers,
-    ].filter((entry) => existsSync(entry.in)),
+    ],
     outdir: 'dist',
     bundle: true,
+    metafile: true,
     // Each command loads only the chunks it needs.
     splitting: true,
     platform: 'node',
@@ -36,9 +49,10 @@ await Promise.all([
     },
   }),
   build({
-    entryPoints: ['preload/bridge.ts'].filter(existsSync),
+    entryPoints: ['preload/bridge.ts'],
     outfile: 'dist/preload.cjs',
     bundle: true,
+    metafile: true,
     format: 'cjs',
     external: ['electron'],
   }),
@@ -46,6 +60,7 @@ await Promise.all([
     entryPoints: pages.map((page) => `renderer/${path.basename(page, '.html')}.tsx`),
     outdir: 'dist/renderer',
     bundle: true,
+    metafile: true,
     splitting: true,
     minify: true,
     format: 'esm',
@@ -55,3 +70,7 @@ await Promise.all([
 
 for (const page of pages) copyFileSync(`renderer/${page}`, `dist/renderer/${page}`);
 chmodSync('dist/cli.js', 0o755);
+writeFileSync(
+  'dist/THIRD-PARTY-NOTICES.txt',
+  noticesFor(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs))),
+);

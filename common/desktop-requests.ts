@@ -18,3 +18,6 @@ export interface DesktopRequests {
 export interface DesktopPushes {
   'desktop.navigate': Destination;
 }
+
+export const CALL_CHANNEL = 'perch:call';
+export const PUSH_CHANNEL = 'perch:push';

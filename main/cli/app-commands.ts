@@ -1,4 +1,23 @@
+import path from 'node:path';
 import type { Command } from 'commander';
 import type { Environment } from '../environment.ts';
 
-export function addAppCommands(_program: Command, _environment: Environment): void {}
+export function addAppCommands(program: Command, environment: Environment): void {
+  program
+    .usage('[options] [command]\n\nWithout a command, starts the tray app.')
+    .option('--replay <file>', 'open a HAR file or a transcript in the replay window, and nothing else')
+    .option('--hidden', 'start in the tray without opening the window')
+    .helpCommand(true)
+    .argument('[unknown...]')
+    .action(async ([unknown]: string[], { replay, hidden }: { replay?: string; hidden?: boolean }) => {
+      if (unknown !== undefined) program.error(`error: unknown command '${unknown}' (see perch --help)`);
+      const { launchApp } = await import('./launch-app.ts');
+      if (replay !== undefined) {
+        if (await launchApp(environment, ['--replay', path.resolve(replay)])) return;
+        throw new Error('The replay window cannot open. `perch replay FILE` prints a recording as text.');
+      }
+      if (await launchApp(environment, hidden ? ['--hidden'] : [])) return;
+      console.error('Running `perch serve` instead of the tray app.');
+      await program.parseAsync(['serve'], { from: 'user' });
+    });
+}

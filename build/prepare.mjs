@@ -1,0 +1,5 @@
+import { bundle, install } from './steps.mjs';
+
+// Installing globally from a git URL runs this without the development packages.
+install();
+bundle();

@@ -1,0 +1,71 @@
+import { app, clipboard } from 'electron';
+import { messageOf } from '../../common/errors.ts';
+import type { Input, Output, Reply, RequestName } from '../../common/requests.ts';
+import { nameOf } from '../../common/session-groups.ts';
+import type { Action } from '../core/tray-menu.ts';
+import type { Monitor } from '../monitor.ts';
+import type { Windows } from './windows.ts';
+
+/** Carries out what was chosen in the tray, on a notification or by the shortcut. A failure opens the window. */
+export async function perform(action: Action, monitor: Monitor, windows: Windows): Promise<void> {
+  async function call<Name extends RequestName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+    const reply = (await windows.call(name, input)) as Reply<Output<Name>>;
+    if (!reply.ok) throw new Error(reply.error);
+    return reply.value;
+  }
+  const explain = (notice: string, sessionId?: string) =>
+    windows.openMain({ view: 'sessions', notice, ...(sessionId && { sessionId }) });
+
+  async function jump(id?: string): Promise<void> {
+    if (id && monitor.sessions.get(id)?.lifecycle !== 'active')
+      return windows.openMain({ view: 'sessions', sessionId: id });
+    const result = await call('sessions.jump', { id });
+    if (!result.raised) explain(result.place, result.id);
+  }
+
+  async function resume(ids: string[]): Promise<void> {
+    const results = await call('sessions.resume', { ids });
+    const failures = results.flatMap(({ id, error }) => {
+      const session = monitor.sessions.get(id);
+      return error ? `${session ? nameOf(session) : id}: ${error}` : [];
+    });
+    if (failures.length) return explain(failures.join(' '), results.find(({ error }) => error)?.id);
+    // A session resumed in tmux opens no window, so the user has to be told where it is.
+    monitor.push('alert.shown', {
+      id: 'resumed',
+      kind: 'summary',
+      sessionId: null,
+      title: results.length === 1 ? 'Session resumed' : `${results.length} sessions resumed`,
+      body: `In ${[...new Set(results.map(({ place }) => place))].join(', ')}`,
+    });
+  }
+
+  try {
+    switch (action.kind) {
+      case 'open':
+        return windows.openMain(action.destination);
+      case 'jump':
+        return await jump(action.id);
+      case 'resume':
+        return await resume(action.ids);
+      case 'dismiss':
+        return await call('sessions.dismiss', { ids: action.ids });
+      case 'copyCommand':
+        return await clipboard.writeText(await call('sessions.resumeCommand', { id: action.id }));
+      case 'decide':
+        return await call('answers.decide', { id: action.requestId, decision: { kind: action.decision } });
+      case 'pause':
+        return void (await call('settings.update', { notificationsPaused: action.paused }));
+      case 'replay':
+        return await windows.openReplay();
+      case 'showLog':
+        return await call('desktop.showLog', undefined);
+      case 'quit':
+        return app.quit();
+      default:
+        return action satisfies never;
+    }
+  } catch (error) {
+    explain(messageOf(error), 'id' in action ? action.id : undefined);
+  }
+}

@@ -1,0 +1,47 @@
+import { rmSync } from 'node:fs';
+import path from 'node:path';
+import type { Environment } from '../environment.ts';
+import { readText, writePrivately } from '../store/files.ts';
+
+/** A desktop entry's `Exec` is unescaped twice: as a string, and then as a quoted argument. */
+function quoteForExec(arg: string): string {
+  const quoted = `"${arg.replace(/["`$\\]/g, '\\$&')}"`;
+  return quoted.replaceAll('\\', '\\\\').replaceAll('\n', '\\n').replaceAll('%', '%%');
+}
+
+/** Has a Linux or Mac desktop run the command at login; null ends that. */
+export function setAutostart({ platform, variables, home }: Environment, command: string[] | null): void {
+  const file =
+    platform === 'darwin'
+      ? path.join(home, 'Library', 'LaunchAgents', 'app.perch.Perch.plist')
+      : path.join(
+          variables.XDG_CONFIG_HOME || path.join(home, '.config'),
+          'autostart',
+          'app.perch.Perch.desktop',
+        );
+  if (!command) return rmSync(file, { force: true });
+  const text = platform === 'darwin' ? launchAgent(command) : desktopEntry(command);
+  if (readText(file) !== text) writePrivately(file, text);
+}
+
+function desktopEntry(command: string[]): string {
+  return `[Desktop Entry]
+Type=Application
+Name=Perch
+Comment=Shows which Claude Code session needs you
+Exec=${command.map(quoteForExec).join(' ')}
+`;
+}
+
+function launchAgent(command: string[]): string {
+  const strings = command.map(
+    (arg) => `<string>${arg.replaceAll('&', '&amp;').replaceAll('<', '&lt;')}</string>`,
+  );
+  return `<?xml version="1.0" encoding="UTF-8"?>
+<plist version="1.0"><dict>
+  <key>Label</key><string>app.perch.Perch</string>
+  <key>ProgramArguments</key><array>${strings.join('')}</array>
+  <key>RunAtLoad</key><true/>
+</dict></plist>
+`;
+}

@@ -1,0 +1,72 @@
+import path from 'node:path';
+import { Notification, shell } from 'electron';
+import type { Alert } from '../../common/alert.ts';
+import type { HeldRequest } from '../../common/hook-requests.ts';
+import { bannerOf } from '../core/banner.ts';
+import type { Action } from '../core/tray-menu.ts';
+import type { Monitor } from '../monitor.ts';
+
+/** Some alerts are never withdrawn, such as a session's end. */
+const MAX_SHOWN = 100;
+
+const ADVICE: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: 'macOS shows them only for a signed app that is allowed under System Settings > Notifications.',
+  win32: 'Allow Perch under Settings > System > Notifications.',
+  linux: 'They need libnotify and a running notification service.',
+};
+
+/** Shows the monitor's alerts as native notifications, and takes them back when it does. */
+export function showAlerts(monitor: Monitor, act: (action: Action) => void): void {
+  const { platform, distDir } = monitor.environment;
+  // A notification that has been garbage-collected delivers no clicks. Its `close` event proves nothing.
+  const shown = new Map<string, { alert: Alert; content: string; notification: Notification }>();
+  let held: HeldRequest[] = [];
+
+  function fail(): void {
+    shell.beep();
+    monitor.warn(
+      'notifications',
+      `Notifications cannot be shown, so Perch beeps and marks the tray instead. ${ADVICE[platform] ?? ''}`,
+    );
+  }
+
+  function withdraw(id: string): void {
+    shown.get(id)?.notification.close();
+    shown.delete(id);
+  }
+
+  function show(alert: Alert): void {
+    if (!Notification.isSupported()) return fail();
+    const banner = bannerOf(alert, held, platform);
+    const notification = new Notification({
+      title: banner.title,
+      body: banner.body,
+      silent: shown.has(alert.id),
+      icon: platform === 'darwin' ? undefined : path.join(distDir, 'icons', 'app.png'),
+      actions: banner.buttons.map(({ text }) => ({ type: 'button', text })),
+    });
+    notification.on('click', () => act(banner.click));
+    notification.on('action', ({ actionIndex }) => act(banner.buttons[actionIndex]?.action ?? banner.click));
+    notification.on('show', () => monitor.warn('notifications', null));
+    notification.on('failed', fail);
+    withdraw(alert.id);
+    shown.set(alert.id, { alert, content: JSON.stringify(banner), notification });
+    const [oldest] = shown.keys();
+    if (oldest !== undefined && shown.size > MAX_SHOWN) withdraw(oldest);
+    notification.show();
+  }
+
+  monitor.subscribe(({ name, data }) => {
+    if (name === 'alert.shown') show(data);
+    if (name === 'alert.withdrawn') withdraw(data.id);
+    if (name !== 'answers.changed') return;
+    held = data;
+    // The request may be held only after its alert has been shown.
+    for (const { alert, content } of Array.from(shown.values())) {
+      const banner = bannerOf(alert, held, platform);
+      if (banner.buttons.length > 0 && JSON.stringify(banner) !== content) show(alert);
+    }
+  });
+  monitor.signal.addEventListener('abort', () => [...shown.keys()].forEach(withdraw));
+  monitor.enableAlerts();
+}

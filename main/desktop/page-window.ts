@@ -1,0 +1,89 @@
+import path from 'node:path';
+import { BrowserWindow, Menu, nativeTheme } from 'electron';
+import { z } from 'zod';
+import { CALL_CHANNEL, PUSH_CHANNEL } from '../../common/desktop-requests.ts';
+import type { Push, Reply } from '../../common/requests.ts';
+import type { Environment } from '../environment.ts';
+import { readText, writePrivately } from '../store/files.ts';
+import { ORIGIN } from './pages.ts';
+
+export interface PageWindow {
+  window: BrowserWindow;
+  /** Aborted when the window has closed. */
+  signal: AbortSignal;
+  load(query: Record<string, string>): void;
+  push(push: Push): void;
+}
+
+const Size = z.object({ width: z.int().positive(), height: z.int().positive() });
+
+function readSize(file: string): z.infer<typeof Size> {
+  try {
+    return Size.parse(JSON.parse(readText(file) ?? ''));
+  } catch {
+    return { width: 1120, height: 740 };
+  }
+}
+
+/** A sandboxed window that stays on one of the built pages. Closing it destroys it. */
+export function createPageWindow(
+  { distDir, perchHome }: Environment,
+  page: 'index' | 'replay',
+  call: (name: string, input: unknown) => Promise<Reply>,
+): PageWindow {
+  const sizeFile = path.join(perchHome, 'browser', `${page}-size.json`);
+  const window = new BrowserWindow({
+    ...readSize(sizeFile),
+    minWidth: 380,
+    minHeight: 420,
+    title: 'Perch',
+    icon: path.join(distDir, 'icons', 'app.png'),
+    backgroundColor: nativeTheme.shouldUseDarkColors ? '#0e0f11' : '#f3f3f4',
+    webPreferences: {
+      preload: path.join(distDir, 'preload.cjs'),
+      sandbox: true,
+      contextIsolation: true,
+      nodeIntegration: false,
+      spellcheck: false,
+    },
+  });
+  window.setMenuBarVisibility(false);
+  const { webContents } = window;
+  const closed = new AbortController();
+
+  webContents.setWindowOpenHandler(() => ({ action: 'deny' }));
+  webContents.on('will-frame-navigate', (event) => event.preventDefault());
+  webContents.ipc.handle(CALL_CHANNEL, ({ senderFrame }, name: unknown, input: unknown) =>
+    senderFrame?.origin === ORIGIN && senderFrame.parent === null
+      ? call(String(name), input)
+      : { ok: false, error: 'Only Perch’s own pages may make requests.' },
+  );
+  webContents.on('context-menu', (_event, { isEditable, selectionText }) => {
+    const roles = isEditable ? (['cut', 'copy', 'paste', 'selectAll'] as const) : (['copy'] as const);
+    if (isEditable || selectionText)
+      Menu.buildFromTemplate(roles.map((role) => ({ role }))).popup({ window });
+  });
+  // All state is in this process, so the next opening is as good as new.
+  webContents.on('render-process-gone', () => window.destroy());
+  window.on('closed', () => closed.abort());
+  window.on('close', () => {
+    const { width, height } = window.getNormalBounds();
+    try {
+      writePrivately(sizeFile, JSON.stringify({ width, height }));
+    } catch {
+      // The next window has the default size.
+    }
+  });
+
+  return {
+    window,
+    signal: closed.signal,
+    load(query) {
+      // This rejects when a later load or a close overtakes it.
+      window.loadURL(`${ORIGIN}/${page}.html?${new URLSearchParams(query)}`).catch(() => {});
+    },
+    push(push) {
+      if (!closed.signal.aborted && !webContents.isDestroyed()) webContents.send(PUSH_CHANNEL, push);
+    },
+  };
+}

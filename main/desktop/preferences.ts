@@ -1,0 +1,65 @@
+import path from 'node:path';
+import { app, globalShortcut } from 'electron';
+import { messageOf } from '../../common/errors.ts';
+import type { Settings } from '../../common/settings.ts';
+import type { Environment } from '../environment.ts';
+import type { Monitor } from '../monitor.ts';
+import { setAutostart } from './autostart.ts';
+
+function setStartAtLogin(environment: Environment, openAtLogin: boolean): void {
+  const { platform, variables, distDir } = environment;
+  const args = [...(process.defaultApp ? [path.dirname(distDir)] : []), '--hidden'];
+  if (platform === 'win32')
+    return app.setLoginItemSettings({ openAtLogin, args: args.map((arg) => `"${arg}"`) });
+  if (platform === 'darwin' && app.isPackaged) {
+    if (app.getLoginItemSettings().openAtLogin !== openAtLogin) app.setLoginItemSettings({ openAtLogin });
+    if (openAtLogin && app.getLoginItemSettings().status !== 'enabled')
+      throw new Error('Allow Perch under System Settings > General > Login Items.');
+    return;
+  }
+  // An AppImage runs from a mount that is gone by the next login.
+  const program = (app.isPackaged && variables.APPIMAGE) || process.execPath;
+  const switches = app.commandLine.hasSwitch('no-sandbox') ? ['--no-sandbox'] : [];
+  const folders = ['PERCH_HOME', 'CLAUDE_CONFIG_DIR'].flatMap((name) =>
+    variables[name] ? `${name}=${variables[name]}` : [],
+  );
+  const command = [...(folders.length ? ['/usr/bin/env', ...folders] : []), program, ...switches, ...args];
+  setAutostart(environment, openAtLogin ? command : null);
+}
+
+function setShortcut(accelerator: string | null, jump: () => void): void {
+  globalShortcut.unregisterAll();
+  if (accelerator && !globalShortcut.register(accelerator, jump))
+    throw new Error('Another program has it, or this desktop allows none. Bind `perch jump` there instead.');
+}
+
+/** Keeps the system's login items and global shortcut in step with the settings. */
+export function applyPreferences(monitor: Monitor, jump: () => void): void {
+  function attempt(key: string, failure: string, change: () => void): void {
+    try {
+      change();
+      monitor.warn(key, null);
+    } catch (error) {
+      monitor.warn(key, `${failure} ${messageOf(error)}`);
+    }
+  }
+
+  // Starting with the setting off removes nothing: the login item may belong to another Perch folder.
+  let applied: Pick<Settings, 'startAtLogin' | 'jumpShortcut'> = { startAtLogin: false, jumpShortcut: null };
+  function apply({ startAtLogin, jumpShortcut }: Settings): void {
+    if (startAtLogin !== applied.startAtLogin)
+      attempt('login', 'Starting at login could not be changed.', () =>
+        setStartAtLogin(monitor.environment, startAtLogin),
+      );
+    if (jumpShortcut !== applied.jumpShortcut)
+      attempt('shortcut', `The shortcut ${jumpShortcut} could not be set.`, () =>
+        setShortcut(jumpShortcut, jump),
+      );
+    applied = { startAtLogin, jumpShortcut };
+  }
+
+  apply(monitor.settings());
+  monitor.subscribe(({ name, data }) => {
+    if (name === 'settings.changed') apply(data);
+  });
+}

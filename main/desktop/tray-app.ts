@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { app, dialog, powerMonitor, type Tray } from 'electron';
+import { findMonitor } from '../cli/monitor-client.ts';
+import type { Action } from '../core/tray-menu.ts';
+import type { Environment } from '../environment.ts';
+import type { Monitor } from '../monitor.ts';
+import { perform } from './actions.ts';
+import { showAlerts } from './notifications.ts';
+import { applyPreferences } from './preferences.ts';
+import { followInTray } from './tray.ts';
+import type { Windows } from './windows.ts';
+
+/** Starts the monitor. If `perch serve` has the folder, the user chooses which of the two goes on. */
+async function takeOver(environment: Environment): Promise<Monitor | null> {
+  const { AlreadyRunning, startMonitor } = await import('../monitor.ts');
+  let stopped = false;
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await startMonitor(environment);
+    } catch (error) {
+      if (!(error instanceof AlreadyRunning) || attempt === 50) throw error;
+    }
+    const other = stopped ? null : await findMonitor(environment.perchHome);
+    if (other) {
+      const { response } = await dialog.showMessageBox({
+        type: 'question',
+        title: 'Perch is already running',
+        message: '“perch serve” is already watching your sessions.',
+        detail: 'Only one Perch can run at a time. The tray app can take over, and nothing is lost.',
+        buttons: ['Take over', 'Quit'],
+        defaultId: 0,
+        cancelId: 1,
+      });
+      if (response !== 0) return null;
+      // It may have ended while the question was open, and its PID may be another program's by now.
+      if ((await findMonitor(environment.perchHome))?.address.pid === other.address.pid)
+        process.kill(other.address.pid);
+      stopped = true;
+    }
+    await sleep(200);
+  }
+}
+
+/** Joins the monitor to the tray, the notifications and the windows. */
+export async function startTrayApp(environment: Environment, tray: Tray, windows: Windows): Promise<void> {
+  if (environment.platform === 'darwin') app.setActivationPolicy('accessory');
+  const monitor = await takeOver(environment);
+  if (!monitor) return app.exit(0);
+  const act = (action: Action) => void perform(action, monitor, windows);
+
+  windows.connect(monitor);
+  followInTray(tray, monitor, act);
+  showAlerts(monitor, act);
+  applyPreferences(monitor, () => act({ kind: 'jump' }));
+  powerMonitor.on('resume', () => void monitor.recheck());
+  app.once('will-quit', (event) => {
+    event.preventDefault();
+    void monitor.stop().finally(() => app.exit(0));
+  });
+}

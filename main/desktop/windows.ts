@@ -1,0 +1,138 @@
+import path from 'node:path';
+import { app, dialog, Menu, nativeTheme, shell } from 'electron';
+import { z } from 'zod';
+import type { DesktopRequests, Destination } from '../../common/desktop-requests.ts';
+import type { Push, Reply } from '../../common/requests.ts';
+import type { Environment } from '../environment.ts';
+import { dispatch, handle, type Handlers, NoInput } from '../handlers.ts';
+import type { Monitor } from '../monitor.ts';
+import type { Log } from '../store/log.ts';
+import { readSettings } from '../store/settings-file.ts';
+import { createPageWindow, type PageWindow } from './page-window.ts';
+import { servePages } from './pages.ts';
+
+export interface Windows {
+  /** Without a destination, an open window stays where it is. */
+  openMain(destination?: Destination): void;
+  /** Without a file, the window waits for one to be dropped or chosen. */
+  openReplay(file?: string): Promise<void>;
+  /** Answers as a page would be answered. */
+  call(name: string, input: unknown): Promise<Reply>;
+  /** Until this is called, only replays work. */
+  connect(monitor: Monitor): void;
+}
+
+function raise({ window }: PageWindow): void {
+  if (window.isMinimized()) window.restore();
+  window.show();
+  // On macOS an app without a Dock icon does not come forward by itself.
+  if (process.platform === 'darwin') app.focus({ steal: true });
+}
+
+export function createWindows(environment: Environment, log: Log): Windows {
+  let monitor: Monitor | undefined;
+  let main: PageWindow | undefined;
+  let lastFolder: string | undefined;
+
+  async function chooseRecording(): Promise<string | undefined> {
+    const { filePaths } = await dialog.showOpenDialog({
+      title: 'Replay a recording',
+      defaultPath: lastFolder,
+      properties: ['openFile'],
+      filters: [
+        { name: 'Recordings and transcripts', extensions: ['har', 'zhar', 'zip', 'gz', 'jsonl'] },
+        { name: 'All files', extensions: ['*'] },
+      ],
+    });
+    return filePaths[0];
+  }
+
+  const handlers: Handlers<DesktopRequests> = {
+    'desktop.openReplay': handle(z.object({ path: z.string().min(1).optional() }), async (input) => {
+      const file = input.path ?? (await chooseRecording());
+      if (file) await openReplay(file);
+      return undefined;
+    }),
+    'desktop.openLink': handle(z.object({ url: z.url({ protocol: /^https?$/ }) }), async ({ url }) => {
+      await shell.openExternal(new URL(url).href);
+      return undefined;
+    }),
+    'desktop.showLog': handle(NoInput, () => {
+      shell.showItemInFolder(log.file);
+      return undefined;
+    }),
+  };
+
+  function call(name: string, input: unknown): Promise<Reply> {
+    return monitor && !Object.hasOwn(handlers, name)
+      ? monitor.call(name, input)
+      : dispatch(handlers, name, input);
+  }
+
+  function openMain(destination?: Destination): void {
+    const isOpen = main?.signal.aborted === false;
+    if (!main || !isOpen) main = createPageWindow(environment, 'index', call);
+    if (!isOpen || (destination && main.window.webContents.isLoading())) main.load({ ...destination });
+    else if (destination) main.push({ name: 'desktop.navigate', data: destination });
+    raise(main);
+  }
+
+  async function openReplay(file?: string): Promise<void> {
+    const { startReplay } = await import('../traffic/start-replay.ts');
+    const replay = createPageWindow(environment, 'replay', (name, input) =>
+      Object.hasOwn(own, name) ? dispatch(own, name, input) : call(name, input),
+    );
+    const own = startReplay({
+      environment,
+      signal: replay.signal,
+      push: (name, data) => replay.push({ name, data } as Push),
+    });
+    if (file) lastFolder = path.dirname(file);
+    replay.load(file ? { file } : {});
+    raise(replay);
+  }
+
+  servePages(environment.distDir);
+  // The bar is hidden on Linux and Windows; its shortcuts still work.
+  Menu.setApplicationMenu(
+    Menu.buildFromTemplate([
+      ...(environment.platform === 'darwin' ? [{ role: 'appMenu' } as const] : []),
+      {
+        label: 'File',
+        submenu: [
+          { label: 'Replay a Recording…', click: () => void call('desktop.openReplay', {}) },
+          { role: 'close' },
+          { role: 'quit' },
+        ],
+      },
+      { role: 'editMenu' },
+      {
+        label: 'View',
+        submenu: [
+          { role: 'resetZoom' },
+          { role: 'zoomIn' },
+          { role: 'zoomOut' },
+          { role: 'togglefullscreen' },
+        ],
+      },
+    ]),
+  );
+  try {
+    nativeTheme.themeSource = readSettings(environment.perchHome).theme;
+  } catch {
+    // The monitor reports unreadable settings; a replay does without them.
+  }
+
+  return {
+    openMain,
+    openReplay,
+    call,
+    connect(started) {
+      monitor = started;
+      monitor.subscribe((push) => {
+        if (push.name === 'settings.changed') nativeTheme.themeSource = push.data.theme;
+        main?.push(push);
+      });
+    },
+  };
+}
