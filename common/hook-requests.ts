@@ -46,4 +46,6 @@ export interface HookRequests {
 export interface HookPushes {
   'hooks.changed': HookStatus[];
   'answers.changed': HeldRequest[];
+  /** Whether the desktop took a notification. */
+  'alert.outcome': { id: string; shown: boolean };
 }

@@ -6,6 +6,7 @@ const ALWAYS = '0.0.0';
  * The events that Perch observes, each with the oldest release that is known to have it. An unknown name
  * makes clients before 2.1.101 ignore the whole settings file, and later ones stop at a warning.
  * Never add WorktreeCreate or WorktreeRemove: a hook for those replaces the built-in action.
+ * PostCompact is left out because /compact would print its command, and SessionStart tells as much.
  */
 const KNOWN_SINCE = {
   SessionStart: ALWAYS,
@@ -20,7 +21,6 @@ const KNOWN_SINCE = {
   SubagentStart: '2.0.45',
   PermissionRequest: '2.0.45',
   PostToolUseFailure: '2.0.56',
-  PostCompact: '2.1.76',
   Elicitation: '2.1.76',
   ElicitationResult: '2.1.76',
   StopFailure: '2.1.78',
