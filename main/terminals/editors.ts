@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { PaneAdapter } from './adapter.ts';
 import { run } from './programs.ts';
+import { x11 } from './x11.ts';
 
 /** The folder that an editor most likely has open, for a session that was started further down. */
 function workspaceOf(folder: string, home: string): string {
   for (let at = folder; at !== home && at !== path.dirname(at); at = path.dirname(at)) {
-    if (['.git', '.idea', '.vscode'].some((name) => existsSync(path.join(at, name)))) return at;
+    if (['.idea', '.vscode'].some((name) => existsSync(path.join(at, name)))) return at;
   }
   return folder;
 }
@@ -16,14 +17,19 @@ function workspaceOf(folder: string, home: string): string {
  * replace another window's folder. JetBrains launchers are named after their process.
  */
 export function editorWindow(launcher?: string): PaneAdapter {
-  return async (environment, { name, owners: [owner] }, { folder }) => {
-    if (!folder || !path.isAbsolute(folder) || !owner || environment.platform === 'win32') return null;
-    const workspace = workspaceOf(folder, environment.home);
-    const open = owner.bundle ? ['open', '-a', owner.bundle] : [launcher ?? owner.name];
+  return async (environment, spot, clues) => {
+    const bundle = spot.owners.findLast((owner) => owner.bundle)?.bundle;
+    const program = launcher ?? spot.hostProgram;
+    const open = bundle ? ['open', '-a', bundle] : program && [program];
+    if (!open || !clues.folder || !path.isAbsolute(clues.folder) || environment.platform === 'win32')
+      return null;
+    const workspace = workspaceOf(clues.folder, environment.home);
+    const reopen = () => run(environment, [...open, workspace]);
     return {
-      place: `${name}, in ${path.basename(workspace)}`,
+      place: `${spot.name}, in ${path.basename(workspace)}`,
       raises: true,
-      select: () => run(environment, [...open, workspace]),
+      // A wrong guess at the workspace opens a new window, so the window manager is asked first.
+      select: () => (bundle ? reopen() : x11.raise(environment, spot, clues).catch(reopen)),
       isSelected: async () => false,
     };
   };

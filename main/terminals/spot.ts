@@ -9,6 +9,8 @@ export interface Spot extends Terminal {
   lineage: ProcessEntry[];
   /** Those of them that may own its window. */
   owners: ProcessEntry[];
+  /** The name of the terminal's own process, if that is among them. */
+  hostProgram: string | null;
 }
 
 export async function locate(environment: Environment, pid: number): Promise<Spot | null> {
@@ -28,5 +30,6 @@ export async function locate(environment: Environment, pid: number): Promise<Spo
     variables,
     lineage,
     owners: terminals.length ? terminals : lineage,
+    hostProgram: terminals[0]?.name ?? null,
   };
 }

@@ -57,7 +57,7 @@ export const x11: WindowSystem = {
       ['wmctrl', '-i', '-a'],
       ['xdotool', 'windowactivate'],
     ].find(([program = '']) => findProgram(environment, program));
-    if (!activate) throw refuse('install wmctrl or xdotool to raise its window');
+    if (!activate) throw refuse('its window cannot be raised until you install wmctrl or xdotool');
     const window = await windowOf(environment, spot, clues);
     if (!window) throw refuse('it has no window on this desktop');
     await run(environment, [...activate, String(window.id)]);

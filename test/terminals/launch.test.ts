@@ -1,0 +1,244 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { Settings } from '../../common/settings.ts';
+import { launchSessions, resumeCommand } from '../../main/terminals/launch.ts';
+import { resumeProgram } from '../../main/terminals/resume-command.ts';
+import { until } from '../support/sandbox.ts';
+import { hasPackages } from '../support/system-packages.ts';
+import { killIfRunning, recorder, tmuxIn } from '../support/terminals.ts';
+import { sandbox } from '../support/test-sandbox.ts';
+import { startXServer, X_PACKAGES } from '../support/x-server.ts';
+
+const hasTerminals = hasPackages('tmux', 'xterm', ...X_PACKAGES);
+const AWKWARD = `it's $(touch ran) \`touch ran\` #(touch ran) #{pid} "é" \\ \n;`;
+
+function launchIn(box, name, fields = {}) {
+  const cwd = path.join(box.home, name);
+  fs.mkdirSync(cwd, { recursive: true });
+  return { id: 'abc-1', cwd, claudeDir: null, title: null, terminal: null, ...fields };
+}
+
+/** A `claude` that notes how it was started and stays. Gives a function that waits for `count` starts. */
+function installClaude(box, { file = 'bin/claude', stay = true } = {}) {
+  const log = box.write('starts', '');
+  const script = `#!${process.execPath}
+    const { argv, env, pid } = process;
+    require('fs').appendFileSync(${JSON.stringify(log)}, JSON.stringify({ args: argv.slice(2), cwd: process.cwd(), env, pid }) + '\\n');
+    if (${stay}) setTimeout(() => {}, 60_000);`;
+  box.write(file, script, { mode: 0o755 });
+  const starts = () =>
+    fs
+      .readFileSync(log, 'utf8')
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  box.onClose(() => stay && starts().forEach(({ pid }) => killIfRunning(pid)));
+  return (count = 1) => until(() => starts().length >= count && starts());
+}
+
+const launch = (box, launches, settings = {}) =>
+  launchSessions(box.environment, Settings.parse(settings), launches);
+
+describe('the resume command', () => {
+  const environment = {
+    platform: 'linux',
+    home: '/home/me',
+    claudeDir: '/home/me/work',
+    variables: { CLAUDE_CONFIG_DIR: '/home/me/work' },
+  };
+  const lineFor = (fields, changes = {}) =>
+    resumeCommand(
+      { ...environment, ...changes },
+      { id: 'abc-1', cwd: '/srv/shop', claudeDir: null, ...fields },
+    );
+
+  test('names the Claude Code folder only where it differs', () => {
+    expect(lineFor({})).toBe("cd '/srv/shop' && claude --resume abc-1");
+    expect(lineFor({ claudeDir: '/home/me/work' })).toBe("cd '/srv/shop' && claude --resume abc-1");
+    expect(lineFor({ claudeDir: '/other' })).toBe(
+      "cd '/srv/shop' && CLAUDE_CONFIG_DIR='/other' claude --resume abc-1",
+    );
+    expect(lineFor({ claudeDir: '/home/me/.claude' })).toBe(
+      "cd '/srv/shop' && env -u CLAUDE_CONFIG_DIR claude --resume abc-1",
+    );
+  });
+
+  test.each(['--dangerously-skip-permissions', ''])('refuses the id %j', (id) => {
+    expect(() => lineFor({ id })).toThrow('is not a session id');
+  });
+
+  test('is PowerShell on Windows', () => {
+    const onWindows = { ...environment, platform: 'win32' };
+    const fields = { id: 'abc-1', cwd: "C:\\it's ’$x", claudeDir: 'D:\\other' };
+    const start =
+      "Set-Location -LiteralPath 'C:\\it''s ’’$x' -ErrorAction Stop; $env:CLAUDE_CONFIG_DIR = 'D:\\other';";
+    expect(resumeCommand(onWindows, fields)).toBe(`${start} claude --resume abc-1`);
+    const encoded = resumeProgram(onWindows, fields, 'C:\\claude.exe').at(-1);
+    expect(Buffer.from(encoded, 'base64').toString('utf16le')).toBe(
+      `${start} & 'C:\\claude.exe' --resume abc-1`,
+    );
+    expect(() => resumeCommand(onWindows, { ...fields, id: 'a&b' })).toThrow('is not a session id');
+  });
+
+  test.skipIf(process.platform === 'win32')('hands any folder and id to the shell as data', async () => {
+    const box = sandbox();
+    const calls = recorder(box, 'claude', 'printf %s "$PWD"');
+    const text = fc.string({ unit: fc.constantFrom(...`'"\\$\`;&|(){}*?~#!= \n\té-`), maxLength: 12 });
+    const property = fc.asyncProperty(text, text, async (name, id) => {
+      const one = launchIn(box, `x${name}`, { id: `x${id}` });
+      expect((await box.exec('sh', ['-c', resumeCommand(box.environment, one)])).stdout).toBe(one.cwd);
+      expect(calls().at(-1)).toEqual(['--resume', one.id]);
+    });
+    await fc.assert(property, { seed: 7, numRuns: 40 });
+  });
+});
+
+describe.skipIf(!hasTerminals)('launching', () => {
+  test('opens one tmux window each, and takes folders, ids and titles as data', async () => {
+    const box = sandbox();
+    const tmux = tmuxIn(box);
+    const started = installClaude(box);
+    const launches = [
+      launchIn(box, 'shop'),
+      launchIn(box, AWKWARD, { id: AWKWARD, title: '#(touch ran) #{pid};' }),
+    ];
+    const place = 'tmux session perch (tmux attach -t perch)';
+    expect(await launch(box, launches)).toEqual(launches.map(({ id }) => ({ id, error: null, place })));
+    const starts = await started(2);
+    for (const { id, cwd } of launches)
+      expect(starts).toContainEqual(expect.objectContaining({ cwd, args: ['--resume', id] }));
+    expect(await tmux('list-windows', '-a', '-F', '#S #W')).toBe('perch shop\nperch #(touch ran) #{pid};');
+    expect(
+      fs.readdirSync(box.home, { recursive: true }).filter((file) => path.basename(file) === 'ran'),
+    ).toEqual([]);
+  });
+
+  test('goes back to the socket and session that it was in, though a restart removed them', async () => {
+    const box = sandbox();
+    const socket = path.join(box.home, 'emptied', 'work');
+    const tmux = tmuxIn(box, socket);
+    const started = installClaude(box);
+    const inSession = (name) => ({
+      terminal: { name: 'tmux', tty: null, variables: { TMUX: `${socket},9,4`, TMUX_SESSION_NAME: name } },
+    });
+    await launch(box, [
+      launchIn(box, 'a', inSession('shop #12')),
+      launchIn(box, 'b', inSession('shop #1')),
+      launchIn(box, 'c', inSession('shop #12')),
+    ]);
+    await started(3);
+    expect(await tmux('list-windows', '-a', '-F', '#S/#W')).toBe('shop #1/b\nshop #12/a\nshop #12/c');
+    expect(fs.statSync(path.dirname(socket)).mode & 0o777).toBe(0o700);
+  });
+
+  test("gives each its own Claude Code folder, and none of Electron's or a parent Claude's variables", async () => {
+    const box = sandbox();
+    const tmux = tmuxIn(box);
+    const started = installClaude(box);
+    const own = path.join(box.home, 'own');
+    Object.assign(box.env, {
+      CLAUDE_CONFIG_DIR: own,
+      CLAUDECODE: '1',
+      CLAUDE_CODE_SESSION_ID: 'x',
+      ELECTRON_RUN_AS_NODE: '1',
+      CLAUDE_CODE_USE_BEDROCK: '1',
+    });
+    box.environment.claudeDir = own;
+    // A server that is already running hands these on too.
+    await tmux.start('new-session');
+    const dirs = { own: null, other: path.join(box.home, 'other'), usual: path.join(box.home, '.claude') };
+    await launch(
+      box,
+      Object.entries(dirs).map(([id, claudeDir]) => launchIn(box, id, { id, claudeDir })),
+    );
+    const starts = await started(3);
+    const configDirs = Object.fromEntries(starts.map(({ args, env }) => [args[1], env.CLAUDE_CONFIG_DIR]));
+    expect(configDirs).toStrictEqual({ own, other: dirs.other, usual: undefined });
+    const left = Object.keys(starts[0].env).filter(
+      (name) => /CLAUDE|ELECTRON/.test(name) && name !== 'CLAUDE_CONFIG_DIR',
+    );
+    expect(left).toEqual(['CLAUDE_CODE_USE_BEDROCK']);
+  });
+
+  test("finds a claude, and its settings, that only the shell's profile knows", async () => {
+    const box = sandbox();
+    tmuxIn(box);
+    // Nothing but the sandbox's folder is on this PATH, so no other claude can be found.
+    fs.rmSync(path.join(box.home, 'bin/claude'));
+    for (const name of ['tmux', 'env']) fs.symlinkSync(`/usr/bin/${name}`, path.join(box.home, 'bin', name));
+    Object.assign(box.env, { PATH: path.join(box.home, 'bin'), SHELL: '/bin/bash' });
+    expect((await launch(box, [launchIn(box, 'shop')]))[0].error).toContain('claude command was not found');
+
+    const started = installClaude(box, { file: 'managed/claude' });
+    box.write(
+      '.bashrc',
+      'echo Welcome\nexport PATH="$HOME/managed:$PATH" ANTHROPIC_MODEL=mine CLAUDE_CONFIG_DIR=/wrong\n',
+    );
+    await launch(box, [launchIn(box, AWKWARD)]);
+    expect(await started()).toMatchObject([
+      {
+        cwd: path.join(box.home, AWKWARD),
+        env: { ANTHROPIC_MODEL: 'mine', CLAUDE_CONFIG_DIR: box.claudeDir },
+      },
+    ]);
+  });
+
+  test('opens a window of the terminal that it was in', async () => {
+    const box = sandbox();
+    await startXServer(box);
+    const started = installClaude(box);
+    const results = await launch(box, [
+      launchIn(box, AWKWARD, { terminal: { name: 'xterm', tty: null, variables: {} } }),
+    ]);
+    expect(results).toEqual([{ id: 'abc-1', error: null, place: 'xterm' }]);
+    expect(await started()).toMatchObject([
+      { cwd: path.join(box.home, AWKWARD), env: { WINDOWID: expect.any(String) } },
+    ]);
+  });
+
+  test("shows a tmux session that nothing is attached to in the user's terminal, once", async () => {
+    const box = sandbox();
+    tmuxIn(box);
+    installClaude(box);
+    const calls = recorder(box, 'my-terminal');
+    const results = await launch(box, [launchIn(box, 'a'), launchIn(box, 'b')], {
+      resumeIn: 'tmux',
+      terminalCommand: ['my-terminal', '-e'],
+    });
+    expect(results.map(({ place }) => place)).toEqual(['tmux session perch', 'tmux session perch']);
+    await expect.poll(calls).toEqual([['-e', '/usr/bin/tmux', 'attach', '-t', 'perch']]);
+  });
+
+  test('on macOS, hands Terminal a script that removes itself', async () => {
+    const box = sandbox();
+    const started = installClaude(box, { stay: false });
+    const calls = recorder(box, 'open', '"$3"');
+    box.environment.platform = 'darwin';
+    await launch(box, [launchIn(box, AWKWARD)]);
+    expect(await started()).toMatchObject([{ cwd: path.join(box.home, AWKWARD) }]);
+    expect(calls()).toEqual([['-a', 'Terminal', expect.stringMatching(/\.command$/)]]);
+    expect(fs.existsSync(calls()[0][2])).toBe(false);
+  });
+
+  test('says why a session cannot start, and starts the rest', async () => {
+    const box = sandbox();
+    const started = installClaude(box, { stay: false });
+    const gone = { ...launchIn(box, 'shop'), cwd: path.join(box.home, 'gone') };
+    const results = await launch(box, [gone, launchIn(box, 'shop', { id: '-x' }), launchIn(box, 'shop')], {
+      terminalCommand: ['env'],
+    });
+    expect(results.map(({ error }) => error)).toEqual([
+      `Its folder is gone: ${gone.cwd}`,
+      '"-x" is not a session id.',
+      null,
+    ]);
+    expect(await started()).toHaveLength(1);
+
+    const errorWith = async (settings) => (await launch(box, [launchIn(box, 'shop')], settings))[0].error;
+    expect(await errorWith({ resumeIn: 'terminal' })).toContain('No terminal was found');
+    expect(await errorWith({ terminalCommand: ['no-such-terminal'] })).toBe('no-such-terminal was not found');
+    expect(await errorWith({ terminalCommand: ['false'] })).toBe('false ended with exit code 1');
+  });
+});
