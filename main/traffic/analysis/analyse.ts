@@ -1,0 +1,49 @@
+import type { Json } from '../../../common/json.ts';
+import type { PromptUse, Source } from '../../../common/replay.ts';
+import { contentBlocks } from '../../claude/api-request.ts';
+import type { Prices } from '../../core/cost.ts';
+import type { Exchange, Recording } from '../fold.ts';
+import { blocksOf, isToolCall } from '../reply.ts';
+import { type Conversation, groupIntoConversations, type Turn } from './conversations.ts';
+import { PromptTracker } from './prompts.ts';
+
+export interface TrackedTurn extends Turn {
+  prompts: PromptUse[];
+}
+
+/** What follows from a recording's exchanges, whatever order they ended in. */
+export interface Analysis {
+  source: Source;
+  prices: Prices;
+  turns: TrackedTurn[];
+  conversations: Conversation[];
+  tracker: PromptTracker;
+  /** Tool calls and their results, by the id of the call. */
+  calls: Map<unknown, Json>;
+  results: Map<unknown, Json>;
+}
+
+/** An exchange without a time stays behind the one before it. */
+function inOrderSent(exchanges: Exchange[]): Exchange[] {
+  let lastMs = 0;
+  return exchanges
+    .map((exchange) => ({ exchange, atMs: (lastMs = exchange.request.startedAtMs ?? lastMs) }))
+    .toSorted((a, b) => a.atMs - b.atMs)
+    .map(({ exchange }) => exchange);
+}
+
+export function analyse({ source, traffic }: Recording, prices: Prices): Analysis {
+  const { turns, conversations } = groupIntoConversations(inOrderSent(traffic.exchanges));
+  const tracker = new PromptTracker();
+  const [calls, results] = [new Map<unknown, Json>(), new Map<unknown, Json>()];
+  for (const { request, shared, exchange } of turns) {
+    const sent = request.messages.slice(shared).flatMap(({ value }) => contentBlocks(value.content));
+    for (const block of [...sent, ...blocksOf(exchange.reply)]) {
+      if (isToolCall(block)) calls.set(block.id, block);
+      // A client may later empty an old result to save room, so the first one counts.
+      else if (block.tool_use_id && !results.has(block.tool_use_id)) results.set(block.tool_use_id, block);
+    }
+  }
+  const tracked = turns.map((turn) => ({ ...turn, prompts: tracker.track(turn) }));
+  return { source, prices, turns: tracked, conversations, tracker, calls, results };
+}

@@ -1,0 +1,127 @@
+import type { Budget, Costs, Tokens } from '../../../common/replay.ts';
+import { promptTokens, type TokenUsage } from '../../../common/token-usage.ts';
+import { type Cost, costOf, type Prices } from '../../core/cost.ts';
+import { callsOf, modelOf, toolOf, usageOf } from '../exchange.ts';
+import type { Exchange } from '../fold.ts';
+import { blocksOf } from '../reply.ts';
+import type { Turn } from './conversations.ts';
+import { CHARACTERS_PER_TOKEN, charactersOf, type RequestDigest, sum, type Tracked } from './digests.ts';
+
+export function tokensOf(usages: (TokenUsage | null)[]): Tokens {
+  const total = (count: (usage: TokenUsage) => number) =>
+    sum(usages.map((usage) => (usage ? count(usage) : 0)));
+  return {
+    input: total((usage) => usage.input),
+    output: total((usage) => usage.output),
+    cacheRead: total((usage) => usage.cacheRead),
+    cacheWrite: total((usage) => usage.cacheWrite5m + usage.cacheWrite1h),
+  };
+}
+
+export function priceOf(prices: Prices, exchange: Exchange): Cost | null {
+  const [model, usage] = [modelOf(exchange), usageOf(exchange)];
+  return model && usage ? costOf(prices, model, usage) : null;
+}
+
+function charactersIn({ system, tools, messages }: RequestDigest): Budget {
+  const lengthOf = (texts: Tracked[]) => sum(texts.map(({ text }) => text.length));
+  const budget = { tools: lengthOf(tools), system: lengthOf(system), messages: 0, results: 0 };
+  for (const { role, characters, results } of messages) {
+    let inResults = 0;
+    for (const result of results) inResults += result.characters;
+    budget.results += inResults;
+    budget[role === 'system' ? 'system' : 'messages'] += characters - inResults;
+  }
+  return budget;
+}
+
+export function budgetOf({ request, exchange }: Turn): Budget | null {
+  const characters = charactersIn(request);
+  const all = sum(Object.values(characters));
+  if (all === 0) return null;
+  const usage = usageOf(exchange);
+  const total = (usage && promptTokens(usage)) || Math.round(all / CHARACTERS_PER_TOKEN);
+  // Rounding the running sum makes the parts add up exactly.
+  let [counted, given] = [0, 0];
+  const share = (part: keyof Budget) => {
+    counted += characters[part];
+    const tokens = Math.round((total * counted) / all) - given;
+    given += tokens;
+    return tokens;
+  };
+  return {
+    tools: share('tools'),
+    system: share('system'),
+    messages: share('messages'),
+    results: share('results'),
+  };
+}
+
+/** Stays null until something has a price. */
+const plus = (a: number | null, b: number | null) => (b === null ? a : (a ?? 0) + b);
+const dearestFirst = (a: { costUsd: number | null }, b: { costUsd: number | null }) =>
+  (b.costUsd ?? 0) - (a.costUsd ?? 0);
+
+function costsByModel(turns: Turn[], prices: Prices): Costs['byModel'] {
+  const byModel = new Map<string, Exchange[]>();
+  for (const { exchange } of turns.filter((turn) => usageOf(turn.exchange))) {
+    const model = modelOf(exchange) ?? 'unknown';
+    if (!byModel.has(model)) byModel.set(model, []);
+    byModel.get(model)?.push(exchange);
+  }
+  return [...byModel].map(([model, exchanges]) => ({
+    model,
+    requests: exchanges.length,
+    tokens: tokensOf(exchanges.map(usageOf)),
+    costUsd: exchanges.map((exchange) => priceOf(prices, exchange)?.total ?? null).reduce(plus, null),
+  }));
+}
+
+/** A result is input: it is paid for in every later request, at whatever that request paid for its prompt. */
+function costsByTool(turns: Turn[], prices: Prices): Costs['byTool'] {
+  const rows = new Map<string, Costs['byTool'][number]>();
+  const toolByCall = new Map<unknown, string>();
+  const countedResults = new Set<unknown>();
+  function charge(tool: string, characters: number, usdPerCharacter: number | null) {
+    let row = rows.get(tool);
+    if (!row) rows.set(tool, (row = { tool, calls: 0, resultTokens: 0, costUsd: null }));
+    row.costUsd = plus(row.costUsd, usdPerCharacter && usdPerCharacter * characters);
+    return row;
+  }
+  function chargeResult(id: unknown, characters: number, usdPerCharacter: number | null): void {
+    const row = charge(toolByCall.get(id) ?? 'unnamed tool', characters, usdPerCharacter);
+    if (!countedResults.has(id)) row.resultTokens += Math.ceil(characters / CHARACTERS_PER_TOKEN);
+    countedResults.add(id);
+  }
+
+  for (const { request, exchange } of turns) {
+    const cost = priceOf(prices, exchange);
+    const promptCharacters = sum(Object.values(charactersIn(request))) || 1;
+    const promptRate = cost && (cost.input + cost.cacheRead + cost.cacheWrite) / promptCharacters;
+    for (const { name, text } of request.tools) charge(name, text.length, promptRate);
+    for (const { calls, results } of request.messages) {
+      for (const { id, tool, characters } of calls)
+        toolByCall.set(id, charge(tool, characters, promptRate).tool);
+      for (const { id, characters } of results) chargeResult(id, characters, promptRate);
+    }
+    const replied = blocksOf(exchange.reply);
+    const written = replied.filter((block) => !block.tool_use_id);
+    const replyRate = cost && cost.output / (sum(written.map(charactersOf)) || 1);
+    for (const call of callsOf(exchange)) {
+      charge(toolOf(call), charactersOf(call), replyRate).calls++;
+      toolByCall.set(call.id, toolOf(call));
+    }
+    for (const block of replied)
+      if (block.tool_use_id) chargeResult(block.tool_use_id, charactersOf(block), null);
+  }
+  return [...rows.values()];
+}
+
+export function costsOf(turns: Turn[], prices: Prices): Costs {
+  const byModel = costsByModel(turns, prices).toSorted(dearestFirst);
+  return {
+    totalUsd: byModel.map(({ costUsd }) => costUsd).reduce(plus, null),
+    byModel,
+    byTool: costsByTool(turns, prices).toSorted(dearestFirst),
+  };
+}

@@ -1,0 +1,113 @@
+import type { Json } from '../../common/json.ts';
+import type { Source } from '../../common/replay.ts';
+import type { Ending, RequestHead, ResponseHead, TrafficEvent } from './events.ts';
+import { hashOf } from './hash.ts';
+import { Mask } from './mask.ts';
+import { emptyReply, expandReply, foldReply, type Reply } from './reply.ts';
+
+interface InFlight {
+  request: RequestHead;
+  /** Null if it was not recorded. */
+  body: Json | null;
+  response: ResponseHead | null;
+  reply: Reply;
+}
+
+/** A request and its reply, with credentials masked. */
+export interface Exchange extends InFlight, Ending {}
+
+export interface Traffic {
+  /** In the order they ended. */
+  exchanges: Exchange[];
+  inFlight: Map<number, InFlight>;
+  /** Each distinct message, tool and system block once, by its hash. Requests share them. */
+  parts: Map<string, unknown>;
+  /** Spares hashing a part that arrives as the same object again. */
+  partByObject: WeakMap<object, unknown>;
+}
+
+export interface Recording {
+  source: Source;
+  traffic: Traffic;
+}
+
+/** The fields of a request that later requests repeat. */
+export const REPEATED_FIELDS: ReadonlySet<string> = new Set(['messages', 'system', 'tools']);
+
+export function emptyTraffic(): Traffic {
+  return { exchanges: [], inFlight: new Map(), parts: new Map(), partByObject: new WeakMap() };
+}
+
+function sharedPart({ parts, partByObject }: Traffic, value: unknown, mask: Mask): unknown {
+  const object = typeof value === 'object' ? value : null;
+  const known = object && partByObject.get(object);
+  if (known) return known;
+  const masked = mask.value(value);
+  const hash = hashOf(JSON.stringify(masked));
+  if (!parts.has(hash)) parts.set(hash, masked);
+  if (object) partByObject.set(object, parts.get(hash));
+  return parts.get(hash);
+}
+
+function sharedBody(traffic: Traffic, body: Json, mask: Mask): Json {
+  const share = (value: unknown) => sharedPart(traffic, value, mask);
+  return Object.fromEntries(
+    Object.entries(body).map(([name, value]) => {
+      if (!REPEATED_FIELDS.has(name)) return [name, mask.value(value, true)];
+      return [name, Array.isArray(value) ? value.map(share) : share(value)];
+    }),
+  );
+}
+
+/** Masking waits for the end, because a stream may bring a key in two pieces. */
+function finish(traffic: Traffic, { request, body, response, reply }: InFlight, ending: Ending): Exchange {
+  const mask = new Mask([...request.headers, ...(response?.headers ?? [])], body ?? {});
+  return {
+    request: {
+      startedAtMs: request.startedAtMs,
+      url: mask.url(request.url),
+      headers: mask.headers(request.headers),
+    },
+    body: body && sharedBody(traffic, body, mask),
+    response: response && {
+      status: response.status,
+      waitMs: response.waitMs,
+      headers: mask.headers(response.headers),
+    },
+    reply: {
+      message: reply.message && mask.object(reply.message),
+      blocks: new Map([...reply.blocks.values()].map((block, index) => [index, mask.object(block)])),
+      isComplete: reply.isComplete,
+      error: reply.error && mask.object(reply.error),
+    },
+    durationMs: ending.durationMs,
+    failure: ending.failure && mask.text(ending.failure),
+  };
+}
+
+/**
+ * The one way into `traffic`, for the proxy, for files and for history alike. It reads no clock and does no
+ * I/O. `id` tells apart the exchanges that are in flight together.
+ */
+export function fold(traffic: Traffic, id: number, event: TrafficEvent): void {
+  if (event.type === 'request_headers') {
+    traffic.inFlight.set(id, { request: event, body: null, response: null, reply: emptyReply() });
+    return;
+  }
+  const open = traffic.inFlight.get(id);
+  if (!open) return;
+  if (event.type === 'request') open.body = event.body;
+  else if (event.type === 'response_headers') open.response = event;
+  else if (event.type === 'done') {
+    traffic.inFlight.delete(id);
+    traffic.exchanges.push(finish(traffic, open, event));
+  } else foldReply(open.reply, event);
+}
+
+/** The events that fold into this exchange. */
+export function eventsOf({ request, body, response, reply, durationMs, failure }: Exchange): TrafficEvent[] {
+  const events: TrafficEvent[] = [{ type: 'request_headers', ...request }];
+  if (body) events.push({ type: 'request', body });
+  if (response) events.push({ type: 'response_headers', ...response });
+  return [...events, ...expandReply(reply), { type: 'done', durationMs, failure }];
+}

@@ -1,0 +1,72 @@
+import { messageOf } from '../../../common/errors.ts';
+import { oneLine } from '../../../common/text.ts';
+import { emptyTraffic, fold, type Recording, type Traffic } from '../fold.ts';
+import { MAX_PROBLEMS } from '../limits.ts';
+import { eventsOfEntry } from './entry-events.ts';
+import { type HarFile, openHarFile, readAt } from './har-file.ts';
+import { NotAHar, type Split, Splitter } from './splitter.ts';
+
+const LANDMARK_BYTES = 4096;
+
+/** Reads a HAR, and reads on where it stopped when a recorder has added to it. */
+export class HarReader {
+  #splitter = new Splitter();
+  #traffic: Traffic = emptyTraffic();
+  #problems: { entry: number; reason: string }[] = [];
+  /** The bytes before the place to go on from. If they differ, the file was rewritten and not added to. */
+  #landmark: Buffer | null = null;
+
+  constructor(readonly file: string) {}
+
+  async read(onProgress?: (share: number) => void): Promise<Recording> {
+    if (!this.#landmark?.equals(await this.#readLandmark())) {
+      [this.#splitter, this.#traffic, this.#problems] = [new Splitter(), emptyTraffic(), []];
+    }
+    this.#landmark = null;
+    const splitter = this.#splitter;
+    const har = await openHarFile(this.file, splitter.resumeAt);
+    try {
+      for await (const split of splitter.split(har.chunks)) {
+        await this.#add(split, har);
+        if (this.#problems.length >= MAX_PROBLEMS) {
+          const reason = `it comes after ${MAX_PROBLEMS} problems, the limit, so the rest was left out`;
+          this.#problems.push({ entry: split.number + 1, reason });
+          break;
+        }
+        onProgress?.(har.progress());
+      }
+    } catch (error) {
+      throw error instanceof NotAHar ? new Error(`${this.file} is not a HAR: ${error.message}.`) : error;
+    } finally {
+      har.close();
+    }
+    if (!har.isPacked) this.#landmark = await this.#readLandmark();
+    const { creator, count, isCutOff } = splitter;
+    const source = {
+      creator: creator && oneLine(creator, 60),
+      entries: count,
+      isCutOff,
+      problems: [...this.#problems],
+    };
+    return { source, traffic: this.#traffic };
+  }
+
+  async #add(split: Split, har: HarFile): Promise<void> {
+    const entry = split.number;
+    // An entry is read again if it was the last, and damaged, when the file was read before.
+    while ((this.#problems.at(-1)?.entry ?? 0) >= entry) this.#problems.pop();
+    const report = (reason: string) => void this.#problems.push({ entry, reason });
+    if ('problem' in split) return report(split.problem);
+    try {
+      for (const event of await eventsOfEntry(split.entry, split.requestBody, har, report))
+        fold(this.#traffic, entry, event);
+    } catch (error) {
+      report(messageOf(error));
+    }
+  }
+
+  #readLandmark(): Promise<Buffer> {
+    const length = Math.min(LANDMARK_BYTES, this.#splitter.resumeAt);
+    return readAt(this.file, this.#splitter.resumeAt - length, length);
+  }
+}

@@ -1,0 +1,87 @@
+import { createParser } from 'eventsource-parser';
+import { isObject, type Json, listOf, objectOf, textOf } from '../../common/json.ts';
+import { clip } from '../../common/text.ts';
+import type { StreamEvent } from './events.ts';
+import { parseJson, parseJsonOr } from './parse-json.ts';
+import { emptyReply, expandReply, PARTIAL_INPUT } from './reply.ts';
+
+type Emit = (event: StreamEvent) => void;
+
+const errorOf = (body: Json): Json =>
+  isObject(body.error) ? body.error : { message: textOf(body.error) ?? textOf(body.message) };
+
+function streamEventOf({ type, ...event }: Json): StreamEvent | null {
+  const index = Number(event.index);
+  switch (type) {
+    case 'message_start':
+      return { type, message: objectOf(event.message) };
+    case 'content_block_start':
+      return { type, index, content_block: objectOf(event.content_block) };
+    case 'content_block_delta':
+      return { type, index, delta: objectOf(event.delta) };
+    case 'content_block_stop':
+      return { type, index };
+    case 'message_delta': {
+      // Some fields of the message, such as `context_management`, come beside the delta.
+      const { delta, usage, ...beside } = event;
+      return { type, delta: { ...beside, ...objectOf(delta) }, usage: objectOf(usage) };
+    }
+    case 'message_stop':
+      return { type };
+    case 'error':
+      return { type, error: errorOf(event) };
+    default:
+      return null;
+  }
+}
+
+/** Reads server-sent events from text that arrives in any pieces. Throws at an event that is not JSON. */
+export function readStream(emit: Emit): { feed(text: string): void; end(): void } {
+  let isLast = false;
+  const parser = createParser({
+    onEvent({ data }) {
+      // Gateways that also speak OpenAI's protocol close with this.
+      if (data === '[DONE]' || data === '') return;
+      const event = streamEventOf(objectOf(isLast ? parseJsonOr(data, null) : parseJson(data)));
+      if (event) emit(event);
+    },
+  });
+  return {
+    feed: (text) => parser.feed(text),
+    end() {
+      // What is left is either an event whose blank line a recorder trimmed, or one that was cut off.
+      isLast = true;
+      parser.feed('\n\n');
+    },
+  };
+}
+
+function expandMessage({ content, ...message }: Json): StreamEvent[] {
+  // A recorder that reassembles streams shows a broken one only by its missing stop reason.
+  const isComplete = message.stop_reason !== null;
+  // cc-dump's name for the input of a call that was cut off.
+  const blocks = listOf(content)
+    .filter(isObject)
+    .map(({ _input_json_str: partial, ...block }) =>
+      isComplete || partial === undefined ? block : { ...block, [PARTIAL_INPUT]: partial },
+    );
+  return expandReply({ ...emptyReply(), message, blocks: new Map(blocks.entries()), isComplete });
+}
+
+/** Emits the events of a whole response body, streamed or not. Throws if it is no reply of the API. */
+export function readReply(text: string, status: number, emit: Emit): void {
+  const isJson = /^\s*\{/.test(text);
+  if (status >= 300) {
+    const error = errorOf(objectOf(isJson && parseJsonOr(text, null)));
+    emit({ type: 'error', error: error.message ? error : { ...error, message: clip(text, 2000) } });
+  } else if (isJson) {
+    const body = objectOf(parseJson(text));
+    if (body.type === 'error') emit({ type: 'error', error: errorOf(body) });
+    else if (Array.isArray(body.content)) expandMessage(body).forEach(emit);
+    else throw new Error('it is JSON, but not a message');
+  } else if (/^(event|data)?:/m.test(text)) {
+    const stream = readStream(emit);
+    stream.feed(text);
+    stream.end();
+  } else throw new Error('it is neither JSON nor a stream of events');
+}

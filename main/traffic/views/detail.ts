@@ -1,0 +1,117 @@
+import { type Json, listOf, objectOf, textOf } from '../../../common/json.ts';
+import type { RawExchange, RequestDetail, ShownBlock, ToolResult } from '../../../common/replay.ts';
+import { oneLine } from '../../../common/text.ts';
+import { contentBlocks } from '../../claude/api-request.ts';
+import { describeCall } from '../../claude/tool-calls.ts';
+import type { Analysis, TrackedTurn } from '../analysis/analyse.ts';
+import { CHARACTERS_PER_TOKEN } from '../analysis/digests.ts';
+import { budgetOf } from '../analysis/spending.ts';
+import { responseBodyOf, toolOf } from '../exchange.ts';
+import { blocksOf, isToolCall, PARTIAL_INPUT } from '../reply.ts';
+import { rowOf } from './overview.ts';
+
+const pretty = (value: unknown) => JSON.stringify(value ?? null, null, 2);
+const titleOf = (call: Json) => describeCall(toolOf(call), objectOf(call.input));
+
+/** Only bytes that the file holds itself, in a format that cannot refer to anything else. */
+function dataUrlOf({ source }: Json): string | null {
+  const { type, media_type: mediaType, data } = objectOf(source);
+  const isRaster = /^image\/(png|jpeg|gif|webp)$/.test(textOf(mediaType) ?? '');
+  return type === 'base64' && isRaster && textOf(data) ? `data:${mediaType};base64,${data}` : null;
+}
+
+function citationOf(value: unknown): string {
+  const { title, document_title: document, url, cited_text: quote } = objectOf(value);
+  return [title ?? document, url, quote].flatMap((part) => textOf(part) ?? []).join(' · ') || pretty(value);
+}
+
+function plainBlock(block: Json): ShownBlock {
+  if (block.type === 'text')
+    return {
+      kind: 'text',
+      text: textOf(block.text) ?? '',
+      citations: listOf(block.citations).map(citationOf),
+    };
+  if (block.type === 'thinking') return { kind: 'thinking', text: textOf(block.thinking) ?? '' };
+  const dataUrl = block.type === 'image' && dataUrlOf(block);
+  return dataUrl
+    ? { kind: 'image', dataUrl }
+    : { kind: 'other', type: textOf(block.type) ?? 'block', json: pretty(block) };
+}
+
+function resultOf({ content, is_error: isError }: Json): ToolResult {
+  // A server tool's result may be a single object.
+  const blocks = contentBlocks(typeof content === 'object' ? [content].flat() : content);
+  return {
+    isError: isError === true || blocks.some(({ type }) => textOf(type)?.endsWith('_error')),
+    blocks: blocks.map(plainBlock),
+  };
+}
+
+function shownBlock(block: Json, { calls, results }: Analysis): ShownBlock {
+  if (isToolCall(block)) {
+    const result = results.get(block.id);
+    const isCutOff = PARTIAL_INPUT in block;
+    const input = isCutOff ? (textOf(block[PARTIAL_INPUT]) ?? '') : pretty(block.input);
+    return { kind: 'call', title: titleOf(block), input, isCutOff, result: result ? resultOf(result) : null };
+  }
+  if (!block.tool_use_id) return plainBlock(block);
+  const call = calls.get(block.tool_use_id);
+  return {
+    kind: 'result',
+    title: call ? titleOf(call) : 'A call that was not recorded',
+    result: resultOf(block),
+  };
+}
+
+export function detailOf(turn: TrackedTurn, analysis: Analysis): RequestDetail {
+  const { request, exchange, added, prompts } = turn;
+  const { tracker } = analysis;
+  const replied = blocksOf(exchange.reply);
+  const ownCalls = new Set(replied.filter(isToolCall).map(({ id }) => id));
+  return {
+    row: rowOf(turn, analysis),
+    added: added
+      .flatMap((index) => request.messages[index] ?? [])
+      .map(({ role, value, tracked }) => ({
+        role,
+        blocks: contentBlocks(value.content).map((block, index): ShownBlock => {
+          const text = tracked.get(index);
+          return text
+            ? { kind: 'tracked', tag: tracker.tagOf(text), text: text.text }
+            : shownBlock(block, analysis);
+        }),
+      })),
+    earlierMessages: request.messages.length - added.length,
+    // A server tool's result is in the same reply, and is shown with its call.
+    reply: replied
+      .filter((block) => !block.tool_use_id || !ownCalls.has(block.tool_use_id))
+      .map((block) => shownBlock(block, analysis)),
+    stopReason: textOf(exchange.reply.message?.stop_reason),
+    billing: request.billing,
+    prompts: prompts.map((use) => {
+      const text = tracker.texts.get(use.tag) ?? '';
+      const tokens = Math.ceil(text.length / CHARACTERS_PER_TOKEN);
+      return {
+        ...use,
+        diff: tracker.diffOf(use),
+        tokens,
+        preview: oneLine(text.replace('<system-reminder>', '')),
+      };
+    }),
+    budget: budgetOf(turn),
+  };
+}
+
+export function rawOf({ exchange }: TrackedTurn): RawExchange {
+  const { request, body, response } = exchange;
+  const responseBody = responseBodyOf(exchange);
+  return {
+    url: request.url,
+    requestHeaders: request.headers,
+    requestBody: body && pretty(body),
+    status: response?.status ?? null,
+    responseHeaders: response?.headers ?? [],
+    responseBody: responseBody && pretty(responseBody),
+  };
+}

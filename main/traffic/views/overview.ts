@@ -1,0 +1,97 @@
+import { objectOf, textOf } from '../../../common/json.ts';
+import type { Overview, RequestRow } from '../../../common/replay.ts';
+import { oneLine, plural } from '../../../common/text.ts';
+import { contentBlocks, typedPrompt } from '../../claude/api-request.ts';
+import { describeCall } from '../../claude/tool-calls.ts';
+import type { Analysis, TrackedTurn } from '../analysis/analyse.ts';
+import { cacheBreakOf } from '../analysis/cache.ts';
+import { differ } from '../analysis/digests.ts';
+import { costsOf, priceOf, tokensOf } from '../analysis/spending.ts';
+import { callsOf, errorOf, modelOf, outcomeOf, replyText, toolOf, usageOf } from '../exchange.ts';
+
+const HOW_TO_RECORD = 'To record Claude Code in full, run: perch record -- claude';
+const LINE_LENGTH = 120;
+
+function askedIn({ request, added, relation, exchange }: TrackedTurn, { calls }: Analysis): string {
+  if (!exchange.body) return 'Request not recorded';
+  if (relation === 'retry') return 'The same request again';
+  const messages = added.flatMap((index) => request.messages[index] ?? []);
+  const last = messages.findLast(({ role }) => role === 'user');
+  const typed = typedPrompt(last?.value);
+  if (typed) return typed;
+  const tools = (last?.results ?? []).map(({ id }) => toolOf(calls.get(id) ?? {}));
+  if (tools.length > 0)
+    return `${tools.length > 1 ? 'Results' : 'Result'} of ${[...new Set(tools)].join(', ')}`;
+  if (last?.tracked.size) return plural(last.tracked.size, 'reminder');
+  const types = contentBlocks(last?.value.content).flatMap(({ type }) => textOf(type) ?? []);
+  return types.join(', ') || plural(messages.length, 'new message');
+}
+
+function hasPromptChange({ request, previous, prompts }: TrackedTurn): boolean {
+  if (!previous) return false;
+  return (
+    differ(previous.request.system, request.system) ||
+    differ(previous.request.tools, request.tools) ||
+    prompts.some(({ status }) => status === 'changed')
+  );
+}
+
+export function rowOf(turn: TrackedTurn, analysis: Analysis): RequestRow {
+  const { exchange } = turn;
+  const [usage, calls, error] = [usageOf(exchange), callsOf(exchange), errorOf(exchange)];
+  const doing = calls.map((call) => describeCall(toolOf(call), objectOf(call.input))).join(', ');
+  return {
+    number: turn.number,
+    conversationId: turn.conversation.id,
+    startedAtMs: exchange.request.startedAtMs,
+    durationMs: exchange.durationMs,
+    model: modelOf(exchange),
+    outcome: outcomeOf(exchange),
+    error: error && oneLine(error, 2000),
+    asked: oneLine(askedIn(turn, analysis), LINE_LENGTH),
+    answered: oneLine(doing || replyText(exchange), LINE_LENGTH),
+    toolCalls: calls.map(toolOf),
+    tokens: usage && tokensOf([usage]),
+    costUsd: priceOf(analysis.prices, exchange)?.total ?? null,
+    relation: turn.relation,
+    hasPromptChange: hasPromptChange(turn),
+    cacheBreak: cacheBreakOf(turn),
+  };
+}
+
+/** What the user should know before trusting the figures. */
+function noticesOf({ source, turns }: Analysis): string[] {
+  const notices: string[] = [];
+  const entries = source.entries === 1 ? '1 entry' : `${source.entries} entries`;
+  if (source.isCutOff)
+    notices.push(`The file is cut off after ${entries}. Everything up to there is loaded.`);
+  if (turns.length === 0)
+    notices.push(
+      `This HAR has no Claude traffic: no POST to /v1/messages in its ${entries}. ${HOW_TO_RECORD}`,
+    );
+  const bare = turns.filter(({ exchange }) => !exchange.body || outcomeOf(exchange) === 'unrecorded');
+  if (bare.length > 0)
+    notices.push(
+      `Bodies are missing for ${bare.length} of ${plural(turns.length, 'request')}. Export the HAR with its content. ${HOW_TO_RECORD}`,
+    );
+  return notices;
+}
+
+export function overviewOf(analysis: Analysis): Overview {
+  const { source, turns, conversations, prices } = analysis;
+  return {
+    source,
+    notices: noticesOf(analysis),
+    usage: tokensOf(turns.map(({ exchange }) => usageOf(exchange))),
+    costs: costsOf(turns, prices),
+    conversations: conversations.map(({ id, sessionId, kind, parentId, title, turns: own }) => ({
+      id,
+      sessionId,
+      kind,
+      parentId,
+      title,
+      requests: own.length,
+    })),
+    rows: turns.map((turn) => rowOf(turn, analysis)),
+  };
+}

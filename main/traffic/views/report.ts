@@ -1,0 +1,54 @@
+import { textOf } from '../../../common/json.ts';
+import type { Summary } from '../../../common/replay.ts';
+import type { Analysis } from '../analysis/analyse.ts';
+import { budgetOf } from '../analysis/spending.ts';
+import { replyText } from '../exchange.ts';
+import { blocksOf } from '../reply.ts';
+import { overviewOf } from './overview.ts';
+
+/** What `perch replay --json` prints. Scripts rely on its names. */
+export function reportOf(analysis: Analysis) {
+  const { turns, tracker } = analysis;
+  const { source, notices, usage, costs, conversations, rows } = overviewOf(analysis);
+  const answered = turns.findLast(
+    ({ exchange }, index) => rows[index]?.outcome === 'ok' && replyText(exchange),
+  );
+  const summary: Summary = {
+    entries: source.entries,
+    exchanges: rows.length,
+    failed: rows.filter(({ outcome }) => outcome === 'failed').length,
+    usage,
+    toolCalls: rows.flatMap(({ toolCalls }) => toolCalls),
+    models: [...new Set(rows.flatMap(({ model }) => model ?? []))].toSorted(),
+    lastText: answered ? replyText(answered.exchange) : null,
+  };
+  const requests = rows.flatMap((row, index) => {
+    const turn = turns[index];
+    if (!turn) return [];
+    const { request, exchange, added, prompts } = turn;
+    return {
+      ...row,
+      stopReason: textOf(exchange.reply.message?.stop_reason),
+      budget: budgetOf(turn),
+      billing: request.billing,
+      // Listing every unchanged tool of every request would be most of the output.
+      prompts: prompts
+        .filter(({ kind, status }) => kind !== 'tool' || status !== 'repeated' || !turn.previous)
+        .map((use) => ({ ...use, diff: tracker.diffOf(use) })),
+      added: added.map((at) => request.messages[at]?.value),
+      reply: blocksOf(exchange.reply),
+    };
+  });
+  return {
+    version: 1,
+    summary,
+    source,
+    notices,
+    costs,
+    conversations,
+    requests,
+    tags: Object.fromEntries(tracker.texts),
+  };
+}
+
+export type Report = ReturnType<typeof reportOf>;
