@@ -1,6 +1,5 @@
 import type { ConversationPage, PageRange } from './conversation-page.ts';
 import type { Figures } from './figures.ts';
-import type { ResumeResult } from './session-requests.ts';
 
 export const GROUPINGS = ['day', 'project', 'model', 'session'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
@@ -83,7 +82,7 @@ export interface UsageRequests {
     input: { text: string; limit: number };
     output: { sessions: PastSession[]; total: number };
   };
-  'history.resume': { input: { id: string }; output: ResumeResult };
+  'history.resume': { input: { id: string }; output: { place: string } };
   'history.resumeCommand': { input: { id: string }; output: string };
   'history.export': { input: { id: string }; output: Export };
   /** Forgets the session's text and usage. Its transcript is left alone. */

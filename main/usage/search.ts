@@ -5,7 +5,7 @@ import type { StoredSession } from './record.ts';
 import { excerpt, folded, matchQuery, termsOf } from './search-words.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
-export const MAX_SEARCH_CHARACTERS = 500;
+const MAX_SEARCH_CHARACTERS = 500;
 
 const seconds = (ms: number | null) => (ms === null ? null : Math.floor(ms / 1000));
 

@@ -70,6 +70,8 @@ export class UsageDatabase {
   }
 
   close(): void {
+    // libsql's prepared statements would go on working.
+    this.#statements.clear();
     this.#database.close();
   }
 }

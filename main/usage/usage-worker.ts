@@ -1,0 +1,102 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { workerData } from 'node:worker_threads';
+import type { ConversationPage, PageRange } from '../../common/conversation-page.ts';
+import type { IndexProgress, UsageQuery } from '../../common/usage-requests.ts';
+import { answerCalls, tellParent } from '../worker-calls.ts';
+import { index } from './indexer.ts';
+import { markdownOf } from './markdown-export.ts';
+import { storedEntries } from './passages.ts';
+import { forget, storedSession } from './record.ts';
+import { reportCsv } from './report-formats.ts';
+import { usageReport } from './report.ts';
+import type { Stage } from './scan.ts';
+import { pastSession, searchHistory } from './search.ts';
+import { readOn, type SessionTally } from './session-tally.ts';
+import { listTranscripts } from './transcript-files.ts';
+import { transcriptPages } from './transcript-pages.ts';
+import { usageStore } from './usage-database.ts';
+
+export type UsageEvent =
+  | { kind: 'progress'; progress: IndexProgress | null }
+  | { kind: 'damage'; message: string };
+export type UsageCalls = typeof calls;
+
+/** Long work pauses this often, so that a search need not wait for it. */
+const SLICE_MS = 20;
+const SLICE_BYTES = 2 ** 21;
+
+const perchHome: string = workerData;
+const store = usageStore(perchHome, (message) => tellParent<UsageEvent>({ kind: 'damage', message }));
+const pageOf = transcriptPages();
+
+async function refresh({ claudeDirs, stage }: { claudeDirs: string[]; stage: Stage }): Promise<void> {
+  const files = listTranscripts(claudeDirs);
+  let told = false;
+  try {
+    await store.use(async (database) => {
+      for (const progress of index(database, stage, files, SLICE_MS)) {
+        tellParent<UsageEvent>({ kind: 'progress', progress });
+        told = true;
+        await breathe();
+      }
+    });
+  } finally {
+    if (told) tellParent<UsageEvent>({ kind: 'progress', progress: null });
+  }
+}
+
+const sessionOf = (id: string) =>
+  store.use((database) => {
+    const stored = storedSession(database, id);
+    return stored && stored.lastMs !== null ? pastSession(stored) : null;
+  });
+
+/** From the transcript while there is one, and from the history after that. */
+async function conversation(id: string, file: string | null, range: PageRange): Promise<ConversationPage> {
+  const transcript = file ?? (await sessionOf(id))?.filePath;
+  const page = transcript ? await pageOf(transcript, range) : null;
+  if (page) return page;
+  const entries = await store.use((database) => {
+    const stored = storedSession(database, id);
+    return stored ? storedEntries(database, stored.no) : [];
+  });
+  const found = entries.findIndex(({ key }) => key === range.find);
+  return {
+    entries: entries.slice(range.start, range.start + range.count),
+    total: entries.length,
+    found: found < 0 ? null : found,
+    problem:
+      entries.length > 0
+        ? 'There is no transcript. This is the copy in Perch’s history, without tool output.'
+        : null,
+  };
+}
+
+const calls = {
+  refresh,
+  report: (query: UsageQuery) => store.use((database) => usageReport(database, perchHome, query)),
+  csv: async (query: UsageQuery): Promise<string> => reportCsv(await calls.report(query)),
+  search: ({ text, limit }: { text: string; limit: number }) =>
+    store.use((database) => searchHistory(database, text, limit)),
+  session: sessionOf,
+  forget: (id: string) => store.use((database) => forget(database, id, Date.now())),
+  conversationPage: ({ id, file, ...range }: { id: string; file: string | null } & PageRange) =>
+    conversation(id, file, range),
+  async transcriptPage({ file, ...range }: { file: string } & PageRange) {
+    const page = await pageOf(file, range);
+    if (!page) throw new Error(`${file} is not a file.`);
+    return page;
+  },
+  async markdown(id: string) {
+    const session = await sessionOf(id);
+    if (!session) throw new Error(`There is no session ${id} in the history.`);
+    return markdownOf(session, await conversation(id, null, { start: 0, count: Infinity }));
+  },
+  async tally(tally: SessionTally) {
+    while (!readOn(tally, SLICE_BYTES)) await breathe();
+    return tally;
+  },
+  close: store.close,
+};
+
+answerCalls(calls);
