@@ -85,7 +85,8 @@ export function callWorker<Table extends Calls & { close(): void }, Event>(
       signal.throwIfAborted();
       const reply = await (current ??= start()).send(name, input);
       if (!reply.ok) throw new Error(reply.error);
-      return reply.value as Awaited<ReturnType<Table[typeof name]>>;
+      // What crosses from a worker has lost its type; `Table` restores it.
+      return reply.value as never;
     },
   };
 }

@@ -1,0 +1,110 @@
+import { Brain, ChevronRight, CircleX } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Entry } from '../../common/conversation-page.ts';
+import { formatTime } from '../../common/format.ts';
+import { CodeBlock, DiffView } from '../ui/code.tsx';
+import { Markdown } from '../ui/markdown.tsx';
+
+const MAX_HEIGHT = 320;
+const PROMPT_CHARACTERS = 4000;
+
+interface FoldProps {
+  open: boolean;
+  onToggle: () => void;
+}
+
+function Fold({
+  open,
+  onToggle,
+  summary,
+  children,
+}: FoldProps & { summary: ReactNode; children: ReactNode }) {
+  return (
+    <>
+      <button type="button" className="entry-fold" aria-expanded={open} onClick={onToggle}>
+        <ChevronRight />
+        {summary}
+      </button>
+      {open && <div className="entry-folded stack">{children}</div>}
+    </>
+  );
+}
+
+function ToolCall({
+  entry: { text, input, result },
+  ...fold
+}: FoldProps & { entry: Entry & { kind: 'tool' } }) {
+  const [name, ...subject] = text.split(': ');
+  const summary = (
+    <>
+      <span className="truncate">
+        <strong>{name}</strong> <span className="mono">{subject.join(': ')}</span>
+      </span>
+      {result?.isError && (
+        <CircleX className="entry-failed" role="img" aria-hidden={false} aria-label="Failed" />
+      )}
+    </>
+  );
+  if (!input) return <div className="entry-fold entry-fixed">{summary}</div>;
+  const [file, ...changes] = input.text.split('\n');
+  return (
+    <Fold summary={summary} {...fold}>
+      {input.format === 'diff' ? (
+        <DiffView title={file} text={changes.join('\n')} maxHeight={MAX_HEIGHT} />
+      ) : (
+        <CodeBlock text={input.text} maxHeight={MAX_HEIGHT} />
+      )}
+      {result ? (
+        <CodeBlock
+          title={result.isError ? 'Error' : 'Result'}
+          text={result.text || '(empty)'}
+          maxHeight={MAX_HEIGHT}
+        />
+      ) : (
+        <p className="muted small">No result yet.</p>
+      )}
+    </Fold>
+  );
+}
+
+export function EntryView({ entry, ...fold }: FoldProps & { entry: Entry }) {
+  switch (entry.kind) {
+    case 'user': {
+      const isLong = entry.text.length > PROMPT_CHARACTERS;
+      return (
+        <div className="entry-prompt">
+          <div className="muted small">
+            <strong>You</strong> {entry.timeMs !== null && formatTime(entry.timeMs / 1000)}
+          </div>
+          <p dir="auto">{fold.open ? entry.text : entry.text.slice(0, PROMPT_CHARACTERS)}</p>
+          {isLong && (
+            <Fold summary={fold.open ? 'Show less' : 'Show all'} {...fold}>
+              {null}
+            </Fold>
+          )}
+        </div>
+      );
+    }
+    case 'assistant':
+      return <Markdown text={entry.text} />;
+    case 'thinking':
+      return (
+        <Fold
+          summary={
+            <>
+              <Brain /> Thinking
+            </>
+          }
+          {...fold}
+        >
+          <p className="entry-thought">{entry.text}</p>
+        </Fold>
+      );
+    case 'tool':
+      return <ToolCall entry={entry} {...fold} />;
+    case 'note':
+      return <p className="entry-note muted small">{entry.text}</p>;
+    case 'error':
+      return <p className="entry-error">{entry.text}</p>;
+  }
+}

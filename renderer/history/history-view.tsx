@@ -1,0 +1,99 @@
+import './history.css';
+import { History, MessagesSquare, SearchX } from 'lucide-react';
+import { type KeyboardEvent, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
+import { plural } from '../../common/text.ts';
+import type { PastSession } from '../../common/usage-requests.ts';
+import { SearchInput } from '../ui/inputs.tsx';
+import { EmptyState, Loaded, Loading } from '../ui/states.tsx';
+import { useQuery } from '../ui/use-query.ts';
+import { IndexingProgress, useFreshHistory } from '../usage/indexing.tsx';
+import { PastSessionPane } from './past-session.tsx';
+import { ResultList } from './result-list.tsx';
+
+const FIRST_RESULTS = 50;
+const MAX_RESULTS = 10_000;
+
+export function HistoryView() {
+  const [search, setSearch] = useState({ text: '', limit: FIRST_RESULTS });
+  /** A narrow window shows either the list or the session, and the session only once it is `open`. */
+  const [choice, setChoice] = useState<{ session: PastSession; open: boolean } | null>(null);
+  const list = useRef<HTMLDivElement>(null);
+  const query = useQuery('history.search', search, ['history.changed']);
+  const home = useQuery('app.status', undefined).data?.home;
+  const caughtUp = useFreshHistory();
+  const session = query.data?.sessions.find(({ id }) => id === choice?.session.id) ?? choice?.session;
+
+  function close(): void {
+    flushSync(() => setChoice(null));
+    list.current?.focus();
+  }
+
+  function enterList(event: KeyboardEvent): void {
+    const first = query.data?.sessions[0];
+    if (!first || event.nativeEvent.isComposing || !['ArrowDown', 'Enter'].includes(event.key)) return;
+    event.preventDefault();
+    setChoice({ session: first, open: false });
+    list.current?.focus();
+  }
+
+  const empty = search.text.trim() ? (
+    <EmptyState icon={SearchX} title="No session matches">
+      All the words must be in one prompt, reply or tool call, or in a session’s title and folder.
+    </EmptyState>
+  ) : (
+    <EmptyState icon={History} title="No history yet">
+      Your Claude Code sessions are kept here, even after their transcripts are deleted.
+    </EmptyState>
+  );
+
+  return (
+    <div className="history" data-open={choice?.open || undefined}>
+      <div className="history-results">
+        <div className="toolbar">
+          <h1 className="visually-hidden">History</h1>
+          <SearchInput
+            label="Search all sessions"
+            value={search.text}
+            onChange={(text) => {
+              setSearch({ text, limit: FIRST_RESULTS });
+              list.current?.scrollTo({ top: 0 });
+            }}
+            onKeyDown={enterList}
+          />
+          <span className="muted small number" role="status">
+            {query.data && plural(query.data.total, 'session')}
+          </span>
+          <IndexingProgress />
+        </div>
+        <Loaded query={query}>
+          {({ sessions, total }) => {
+            if (total === 0) return caughtUp ? empty : <Loading label="Reading transcripts…" />;
+            const limit = Math.min(MAX_RESULTS, sessions.length * 2);
+            return (
+              <ResultList
+                ref={list}
+                sessions={sessions}
+                total={total}
+                selectedId={session?.id}
+                onSelect={(chosen, open) => setChoice({ session: chosen, open })}
+                onEndReached={() => !query.loading && limit > search.limit && setSearch({ ...search, limit })}
+              />
+            );
+          }}
+        </Loaded>
+      </div>
+      {session ? (
+        <PastSessionPane key={session.id} session={session} home={home} onClose={close} />
+      ) : (
+        Boolean(query.data?.total) && (
+          <div className="past">
+            <EmptyState icon={MessagesSquare} title="Choose a session">
+              Read it, resume it, or export it as Markdown.
+            </EmptyState>
+          </div>
+        )
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,107 @@
+import { useState } from 'react';
+import { formatCount, formatModel, formatPath, formatTokens } from '../../common/format.ts';
+import type { Grouping, UsageReport, UsageRow } from '../../common/usage-requests.ts';
+import { Button } from '../ui/button.tsx';
+import { useQuery } from '../ui/use-query.ts';
+import { seriesColour } from './bar-chart.tsx';
+import { byModel, formatCost, formatDay, type Measure } from './daily-chart.tsx';
+
+export const GROUPING_NAMES: Record<Grouping, string> = {
+  day: 'Day',
+  project: 'Project',
+  model: 'Model',
+  session: 'Session',
+};
+const ROWS_AT_ONCE = 50;
+
+function nameOf(by: Grouping, { key, title }: UsageRow, home: string | undefined): string {
+  switch (by) {
+    case 'day':
+      return formatDay(key);
+    case 'project':
+      return formatPath(key, home) || 'Unknown project';
+    case 'model':
+      return formatModel(key);
+    case 'session':
+      return title ?? key;
+  }
+}
+
+function TokenCell({ count, className = '' }: { count: number; className?: string }) {
+  return (
+    <td className={`number ${className}`} title={formatCount(count)}>
+      {formatTokens(count)}
+    </td>
+  );
+}
+
+/** The report's rows, each with a bar in the chart's colours. */
+export function UsageTable({
+  report: { by, rows, totals },
+  measure,
+}: {
+  report: UsageReport;
+  measure: Measure;
+}) {
+  const [limit, setLimit] = useState(ROWS_AT_ONCE);
+  const home = useQuery('app.status', undefined).data?.home;
+  const sizeOf = (row: UsageRow) => (measure === 'cost' ? (row.totalCost ?? 0) : row.totalTokens);
+  const largest = rows.reduce((most, row) => Math.max(most, sizeOf(row)), 0) || 1;
+  const ordered = by === 'day' ? rows.toReversed() : rows.toSorted((a, b) => sizeOf(b) - sizeOf(a));
+  return (
+    <>
+      <table className="table usage-table" data-by={by}>
+        <thead>
+          <tr>
+            <th>{GROUPING_NAMES[by]}</th>
+            <th className="usage-share">
+              <span className="visually-hidden">Share</span>
+            </th>
+            {['Input', 'Output', 'Cache write', 'Cache read'].map((kind) => (
+              <th key={kind} className="number usage-kind">
+                {kind}
+              </th>
+            ))}
+            <th className="number">Tokens</th>
+            <th className="number">Cost</th>
+          </tr>
+        </thead>
+        <tbody>
+          {ordered.slice(0, limit).map((row) => (
+            <tr key={row.key}>
+              <th
+                scope="row"
+                className="truncate"
+                title={[row.title, row.projectPath, row.key].filter(Boolean).join('\n')}
+              >
+                {nameOf(by, row, home)}
+              </th>
+              <td className="usage-share">
+                <div>
+                  {byModel(row, totals.modelsUsed, measure).map((value, series) => (
+                    <i
+                      key={series}
+                      style={{ width: `${(100 * value) / largest}%`, background: seriesColour(series) }}
+                    />
+                  ))}
+                </div>
+              </td>
+              {[row.inputTokens, row.outputTokens, row.cacheCreationTokens, row.cacheReadTokens].map(
+                (count, kind) => (
+                  <TokenCell key={kind} count={count} className="usage-kind muted" />
+                ),
+              )}
+              <TokenCell count={row.totalTokens} />
+              <td className="number">{formatCost(row)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {rows.length > limit && (
+        <Button className="usage-more" onClick={() => setLimit(limit * 4)}>
+          Show more of {formatCount(rows.length)}
+        </Button>
+      )}
+    </>
+  );
+}
