@@ -1,7 +1,8 @@
 import { X } from 'lucide-react';
 import { useState } from 'react';
 import { InstallHooks, useHooks } from '../settings/install-hooks.tsx';
-import { IconButton } from '../ui/button.tsx';
+import { call } from '../ui/bridge.ts';
+import { Button, IconButton } from '../ui/button.tsx';
 import { Notice } from '../ui/states.tsx';
 import { useQuery } from '../ui/use-query.ts';
 
@@ -12,7 +13,15 @@ export function UnreachableHosts() {
   return remotes
     ?.filter(({ state }) => state === 'unreachable')
     .map(({ host, problem }) => (
-      <Notice key={host} tone="attention">
+      <Notice
+        key={host}
+        tone="attention"
+        action={
+          <Button small onClick={() => call('remotes.add', { host })}>
+            Retry
+          </Button>
+        }
+      >
         <strong>{host}</strong> is unreachable. {problem}
       </Notice>
     ));

@@ -42,7 +42,7 @@ export function SectionHeading({ section: { group, sessions }, folded, onToggle 
       {group === 'resumable' && first?.recoveredAt && (
         <span className="truncate">· lost {formatTime(Date.parse(first.recoveredAt) / 1000)}</span>
       )}
-      {group === 'resumable' && !first?.host && sessions.length > 1 && (
+      {group === 'resumable' && sessions.length > 1 && (
         <>
           <Button small variant="quiet" className="push-right" onClick={() => dismiss(sessions)}>
             Dismiss all

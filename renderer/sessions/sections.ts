@@ -29,18 +29,15 @@ export function filterSessions(sessions: Session[], filter: string): Session[] {
   });
 }
 
-/** Sessions that one machine lost together have the same key. */
-export const batchOf = (session: Session): string => `${session.recoveredAt} ${session.host?.name ?? ''}`;
-
 export function sectionsOf(sessions: Session[]): Section[] {
   return GROUPS.flatMap((group): Section[] => {
     const members = sessions.filter((session) => groupOf(session) === group);
     if (group === 'resumable') {
-      const batches = [...new Set(members.map(batchOf))].toSorted().toReversed();
-      return batches.map((key) => ({
-        key,
+      const batches = [...new Set(members.map(({ recoveredAt }) => recoveredAt))].toSorted().toReversed();
+      return batches.map((batch) => ({
+        key: `lost ${batch}`,
         group,
-        sessions: members.filter((session) => batchOf(session) === key),
+        sessions: members.filter(({ recoveredAt }) => recoveredAt === batch),
       }));
     }
     if (group === 'closed') members.sort((a, b) => b.stateSince - a.stateSince);

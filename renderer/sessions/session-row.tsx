@@ -23,8 +23,7 @@ export const SessionRow = memo(function SessionRow({ session, muted, onJump }: R
   const name = session.projectDisplayName ?? session.id.slice(0, 8);
   const action = canJump(session)
     ? { icon: SquareTerminal, label: 'Jump to terminal', run: () => onJump(session.id) }
-    : session.lifecycle === 'resumable' &&
-      !session.host && { icon: Play, label: 'Resume', run: () => resume([session]) };
+    : session.lifecycle === 'resumable' && { icon: Play, label: 'Resume', run: () => resume([session]) };
   const stop = (event: MouseEvent) => event.stopPropagation();
   return (
     <div

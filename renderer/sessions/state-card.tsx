@@ -26,23 +26,17 @@ function ResumeOffer({ session }: { session: Session }) {
           </>
         )}
       </p>
-      {session.host ? (
-        <p>
-          Run <code>perch resume</code> on {session.host.name} to bring it back.
-        </p>
-      ) : (
-        <div className="cluster">
-          <Button variant="primary" icon={Play} onClick={() => resume([session])}>
-            Resume
-          </Button>
-          <Button icon={Copy} onClick={() => copyResumeCommand(session)}>
-            Copy command
-          </Button>
-          <Button variant="quiet" onClick={() => dismiss([session])}>
-            Dismiss
-          </Button>
-        </div>
-      )}
+      <div className="cluster">
+        <Button variant="primary" icon={Play} onClick={() => resume([session])}>
+          Resume
+        </Button>
+        <Button icon={Copy} onClick={() => copyResumeCommand(session)}>
+          Copy command
+        </Button>
+        <Button variant="quiet" onClick={() => dismiss([session])}>
+          Dismiss
+        </Button>
+      </div>
     </>
   );
 }

@@ -31,6 +31,11 @@ function Machines() {
           hosts.map(({ host, state, problem }) => (
             <Row key={host} label={host} hint={problem}>
               <Badge tone={STATES[state].tone}>{STATES[state].name}</Badge>
+              {state === 'unreachable' && (
+                <Button small onClick={() => call('remotes.add', { host })}>
+                  Retry
+                </Button>
+              )}
               <RemoveButton name={host} remove={() => call('remotes.remove', { host })} />
             </Row>
           ))
