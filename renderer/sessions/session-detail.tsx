@@ -1,6 +1,6 @@
 import './session-detail.css';
 import { ArrowLeft, Folder, GitBranch } from 'lucide-react';
-import { Suspense, useState } from 'react';
+import { lazy, Suspense, useState } from 'react';
 import { formatPath } from '../../common/format.ts';
 import type { HeldRequest } from '../../common/hook-requests.ts';
 import { nameOf } from '../../common/session-groups.ts';
@@ -15,6 +15,13 @@ import { Overview } from './overview.tsx';
 import { SessionActions } from './session-actions.tsx';
 import { SessionUsage } from './session-usage.tsx';
 import { StateCard } from './state-card.tsx';
+
+const Conversation = lazy(async () => ({
+  default: (await import('../conversation/conversation.tsx')).Conversation,
+}));
+const SessionCharts = lazy(async () => ({
+  default: (await import('../usage/session-charts.tsx')).SessionCharts,
+}));
 
 const TABS = [
   { value: 'overview', label: 'Overview' },
@@ -78,7 +85,9 @@ export function SessionDetail({ session, held, notice, onJump, onBack }: DetailP
                 <Overview session={session} />
               </>
             )}
+            {tab === 'conversation' && <Conversation sessionId={session.id} />}
             {tab === 'usage' && <SessionUsage session={session} />}
+            {tab === 'usage' && !host && <SessionCharts sessionId={session.id} />}
           </Suspense>
         </ErrorBoundary>
       </div>

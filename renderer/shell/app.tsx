@@ -18,6 +18,10 @@ import { useSettings } from './use-settings.ts';
 import { destinationIn } from './views.ts';
 import { Warnings } from './warnings.tsx';
 
+const UsageView = lazy(async () => ({ default: (await import('../usage/usage-view.tsx')).UsageView }));
+const HistoryView = lazy(async () => ({
+  default: (await import('../history/history-view.tsx')).HistoryView,
+}));
 const SettingsView = lazy(async () => ({
   default: (await import('../settings/settings-view.tsx')).SettingsView,
 }));
@@ -73,6 +77,8 @@ export function App({ sessionStore }: { sessionStore: SessionStore }) {
             <ErrorBoundary key={view}>
               <Suspense fallback={<Loading />}>
                 {view === 'sessions' && <SessionsView store={sessionStore} destination={destination} />}
+                {view === 'usage' && <UsageView />}
+                {view === 'history' && <HistoryView />}
                 {view === 'settings' && <SettingsView />}
               </Suspense>
             </ErrorBoundary>
