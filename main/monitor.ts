@@ -1,9 +1,33 @@
-import type { Reply } from '../common/requests.ts';
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { chmodSync, mkdirSync, statSync } from 'node:fs';
+import path from 'node:path';
+import Router from '@koa/router';
+import { messageOf } from '../common/errors.ts';
+import type { Push, Reply } from '../common/requests.ts';
+import type { Warning } from '../common/session-requests.ts';
 import type { Context } from './context.ts';
 import type { Environment } from './environment.ts';
+import { dispatch } from './handlers.ts';
+import { startHooks } from './hooks/start-hooks.ts';
+import { addRoutes } from './http/routes.ts';
+import { listen } from './http/server.ts';
+import { startReach } from './remote/start-reach.ts';
+import { startAnnouncer } from './sessions/announcer.ts';
+import { startSessions } from './sessions/live-sessions.ts';
+import { sessionHandlers } from './sessions/session-handlers.ts';
+import { liveSettings } from './store/live-settings.ts';
+import { AlreadyRunning, lockFolder } from './store/lock.ts';
+import { openLog } from './store/log.ts';
+import { DEFAULT_PORT, removeServerFile, writeServerFile } from './store/server-file.ts';
+import { startUsage } from './usage/start-usage.ts';
+import { createWarnings } from './warnings.ts';
+
+export { AlreadyRunning };
 
 export interface Monitor extends Context {
   call(name: string, input: unknown): Promise<Reply>;
+  warnings(): Warning[];
   /** Alerts begin here, so that whoever shows them can subscribe first. */
   enableAlerts(): void;
   /** Checks every process and file again, as after sleep. */
@@ -11,6 +35,141 @@ export interface Monitor extends Context {
   stop(): Promise<void>;
 }
 
-export class AlreadyRunning extends Error {}
+function createPushes(log: (message: string) => void) {
+  const listeners = new Set<(push: Push) => void>();
+  const push: Context['push'] = (name, data) => {
+    for (const listener of listeners) {
+      try {
+        listener({ name, data } as Push);
+      } catch (error) {
+        log(`A listener to ${name} failed: ${messageOf(error)}`);
+      }
+    }
+  };
+  const subscribe = (listener: (push: Push) => void) => {
+    listeners.add(listener);
+    return () => void listeners.delete(listener);
+  };
+  return { push, subscribe, clear: () => listeners.clear() };
+}
 
-export declare function startMonitor(environment: Environment, options?: { port?: number }): Promise<Monitor>;
+/** Throws `AlreadyRunning` if another process has the folder. Nothing wrong with the disk stops it. */
+export async function startMonitor(
+  environment: Environment,
+  options: { port?: number } = {},
+): Promise<Monitor> {
+  const { perchHome } = environment;
+  const log = openLog(perchHome).write;
+  const { push, subscribe, clear } = createPushes(log);
+  const warnings = createWarnings((list, added) => {
+    if (added) log(added);
+    push('app.warnings', list);
+  });
+  const warn = warnings.set;
+
+  let unlock = () => {};
+  try {
+    mkdirSync(perchHome, { recursive: true, mode: 0o700 });
+    unlock = lockFolder(perchHome);
+    if (statSync(perchHome).mode & 0o077) chmodSync(perchHome, 0o700);
+  } catch (error) {
+    if (error instanceof AlreadyRunning) throw error;
+    warn('folder', `Perch cannot take its folder ${perchHome}: ${messageOf(error)}`);
+  }
+
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const live = liveSettings(
+    perchHome,
+    (settings) => push('settings.changed', settings),
+    (problem) => warn('settings', problem),
+  );
+  const settings = live.get;
+
+  const router = new Router();
+  let release = () => {};
+  const ready = new Promise<void>((resolve) => (release = resolve));
+  const { server, port } = await listen(options.port ?? DEFAULT_PORT, {
+    router,
+    ready,
+    rendererDir: path.join(environment.distDir, 'renderer'),
+    log,
+  });
+  const running = await startSessions({
+    environment,
+    signal,
+    settings,
+    push,
+    warn,
+    checkSettings: live.check,
+  });
+
+  const context: Context = {
+    environment,
+    signal,
+    settings,
+    push,
+    subscribe,
+    warn,
+    log,
+    address: { port, token: randomBytes(32).toString('base64url') },
+    sessions: running.sessions,
+    updateSettings: live.update,
+    openRouter: router,
+    announce(alert) {
+      const { notificationsPaused, notify } = settings();
+      if (!notificationsPaused && (alert.kind === 'summary' || notify[alert.kind]))
+        push('alert.shown', alert);
+    },
+  };
+  const handlers = {
+    ...sessionHandlers(context, { ...running, warnings }),
+    ...startHooks(context),
+    ...startUsage(context),
+    ...startReach(context),
+  };
+  const call = (name: string, input: unknown) => dispatch(handlers, name, input);
+  addRoutes(router, {
+    token: context.address.token,
+    board: running.board,
+    receive: running.tracker.receive,
+    call,
+    listen: subscribe,
+  });
+
+  release();
+  try {
+    writeServerFile(perchHome, { ...context.address, pid: process.pid });
+  } catch (error) {
+    warn(
+      'address',
+      `Hooks and commands cannot find Perch, because server.json cannot be written: ${messageOf(error)}`,
+    );
+  }
+  log(`Listening on port ${port}.`);
+
+  async function stop() {
+    stopping.abort();
+    try {
+      removeServerFile(perchHome);
+    } catch {
+      // Its readers check the PID in it.
+    }
+    server.close();
+    await running.board.stored();
+    server.closeAllConnections();
+    clear();
+    await running.close();
+    unlock();
+  }
+  let stopped: Promise<void> | undefined;
+  return {
+    ...context,
+    call,
+    warnings: warnings.list,
+    recheck: running.recheck,
+    enableAlerts: () => startAnnouncer(context, running.board),
+    stop: () => (stopped ??= stop()),
+  };
+}

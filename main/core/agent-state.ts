@@ -14,6 +14,7 @@ export interface Reading {
 
 const END_LABELS: Record<EndCause, string> = {
   quit: 'Session ended',
+  stopped: 'Session ended (stopped from Perch)',
   replaced: 'Session ended (replaced by another)',
   terminated: 'Session ended (terminal closed or shut down)',
   exited: 'Session ended (process exited)',
@@ -147,8 +148,7 @@ function restoredState({ restored, trail }: SessionRecord, listing: Listing | nu
 export function readState(record: SessionRecord): Reading {
   const { trail, ended } = record;
   if (ended) {
-    const worthTelling =
-      ended.cause !== 'replaced' && ended.cause !== 'dismissed' && ended.cause !== 'evicted';
+    const worthTelling = !['replaced', 'stopped', 'dismissed', 'evicted'].includes(ended.cause);
     return {
       ...reading('session_ended', END_LABELS[ended.cause], ended.at),
       need: worthTelling ? { kind: 'ended', id: `ended:${ended.at}` } : null,

@@ -100,6 +100,8 @@ function evolve(records: Records, record: SessionRecord, event: SessionEvent): S
       return { ...record, announced: { needId: event.needId, at: event.at } };
     case 'decision':
       return { ...record };
+    case 'stopping':
+      return { ...record, stoppingAt: event.at };
     case 'dismiss':
       return dismiss(records, record, event);
   }

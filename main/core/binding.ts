@@ -93,9 +93,9 @@ export function displace(
   if (!taken || (taken.foreign && taken.file === 'never')) return [];
   for (const other of records.values()) {
     const held = other.processes.find(
-      (process) => process.pid === taken.pid && process.foreign === taken.foreign,
+      (process) => isSame(process, taken) && process.foreign === taken.foreign,
     );
-    if (held) return [release(records, other, held, isSame(held, taken) ? 'replaced' : 'exited', moment)];
+    if (held) return [release(records, other, held, 'replaced', moment)];
   }
   return [];
 }

@@ -57,6 +57,7 @@ export type SessionEvent = { sessionId: string; at: number; now: number } & (
   | { kind: 'terminal'; terminal: Terminal }
   | { kind: 'announced'; needId: string }
   | { kind: 'decision'; text: string }
+  | { kind: 'stopping' }
   | { kind: 'dismiss' }
 );
 

@@ -11,6 +11,8 @@ const MAY_BECOME: Record<Lifecycle, Lifecycle[]> = {
 };
 /** A shutdown ends its sessions one after another; losses this close together count as one. */
 const BATCH_MS = 3000;
+/** An end this soon after Stop session is the user's doing, though it looks like a shutdown's. */
+const STOP_MS = 60_000;
 
 /** The only place where a lifecycle changes. */
 export function moveTo(
@@ -38,10 +40,11 @@ function batchOf(records: Records, { at, now }: Moment): string {
 export function end(
   records: Records,
   record: SessionRecord,
-  cause: EndCause,
+  seenAs: EndCause,
   moment: Moment,
   pid: number | null = null,
 ): SessionRecord {
+  const cause = moment.at - (record.stoppingAt ?? -Infinity) < STOP_MS ? 'stopped' : seenAs;
   const ended = { cause, at: moment.at, noticedAt: moment.now, pid, lastLabel: record.shown.label };
   const offered =
     (cause === 'exited' || cause === 'terminated') &&
@@ -54,6 +57,7 @@ export function end(
     ended,
     processes: [],
     stuck: false,
+    stoppingAt: null,
     restored: null,
     trail: cause === 'silence' ? record.trail : emptyTrail(moment.at),
   };

@@ -75,6 +75,7 @@ export type BoundProcess = z.infer<typeof BoundProcess>;
 /** `left` is an orderly exit of which nothing says whether the user asked for it. */
 const EndCause = z.enum([
   'quit',
+  'stopped',
   'replaced',
   'terminated',
   'exited',
@@ -107,6 +108,8 @@ export const StoredRecord = z.object({
   startedAt: time.nullable(),
   lastActivityAt: time,
   stuck: z.boolean(),
+  /** When the user asked Perch to stop it. */
+  stoppingAt: time.nullable(),
   processes: z.array(BoundProcess),
   /** Processes that have let go of this session. Their late events must not bring it back. */
   departed: z.array(z.object({ pid: z.number(), start: text, at: time, saidSo: z.boolean() })),
@@ -169,6 +172,7 @@ export function newRecord(id: string, at: number): SessionRecord {
     startedAt: null,
     lastActivityAt: at,
     stuck: false,
+    stoppingAt: null,
     processes: [],
     departed: [],
     trail: emptyTrail(0),

@@ -45,5 +45,6 @@ export function timelineOf(
     if (shown.state === 'compacting' || after.ended) add('session', shown.label);
   }
   if (event.kind === 'decision') add('decision', oneLine(event.text, 400));
+  if (event.kind === 'stopping') add('decision', 'Asked to stop, from Perch');
   return entries;
 }

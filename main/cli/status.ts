@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatMoney } from '../../common/format.ts';
+import { formatDuration, type Group, groupOf, GROUPS, nameOf } from '../../common/session-groups.ts';
+import type { Session, SessionLists } from '../../common/session.ts';
+import { oneLine, plural } from '../../common/text.ts';
+import type { Environment } from '../environment.ts';
+import { readSessions } from './read-sessions.ts';
+import { untilStopped } from './until-stopped.ts';
+
+const WATCH_MS = 500;
+const HEADINGS: Partial<Record<Group, string>> = {
+  blocked: 'Needs you',
+  finished: 'Your turn',
+  working: 'Working',
+  resumable: 'Can be resumed (perch resume)',
+};
+
+function cellsOf(session: Session): string[] {
+  const { agentState, host, cost, lastActivity } = session;
+  const label =
+    session.lifecycle === 'resumable'
+      ? (session.title ?? session.lastUserMessage ?? lastActivity ?? '')
+      : agentState.label;
+  return [
+    oneLine(session.id.slice(host ? host.name.length + 1 : 0)).slice(0, 8),
+    oneLine(nameOf(session), 32),
+    formatDuration(Date.now() / 1000 - session.stateSince),
+    typeof cost?.totalUsd === 'number' ? formatMoney(cost.totalUsd) : '',
+    oneLine(host?.reachable === false ? `(unreachable) ${label}` : label, 100),
+  ];
+}
+
+export function describeSessions(sessions: Session[]): string {
+  const rows = sessions.map((session) => ({ group: groupOf(session), cells: cellsOf(session) }));
+  const widthOf = (column: number) => Math.max(...rows.map(({ cells }) => cells[column]?.length ?? 0));
+  const widths = [0, 1, 2, 3].map(widthOf);
+  const sections = GROUPS.flatMap((group) => {
+    const lines = rows
+      .filter((row) => row.group === group)
+      .map(
+        ({ cells }) =>
+          `  ${cells.flatMap((cell, column) => (widths[column] === 0 ? [] : cell.padEnd(widths[column] ?? 0))).join('  ')}`,
+      );
+    if (lines.length === 0) return [];
+    return group === 'scripted'
+      ? `${plural(lines.length, 'scripted session')} running`
+      : [HEADINGS[group], ...lines].join('\n');
+  });
+  return sections.join('\n\n') || 'No sessions. Start claude in any terminal and it will show up here.';
+}
+
+export async function status(environment: Environment, { json = false, watch = false }): Promise<void> {
+  const render = (lists: SessionLists) =>
+    json
+      ? JSON.stringify(lists, null, watch ? 0 : 2)
+      : describeSessions([...lists.sessions, ...lists.resumable]);
+  if (!watch) return console.log(render(await readSessions(environment)));
+
+  const stopped = untilStopped().then(() => true);
+  const redraws = process.stdout.isTTY && !json;
+  let last = '';
+  do {
+    const lists = await readSessions(environment);
+    const seen = redraws ? render(lists) : JSON.stringify(lists);
+    if (seen === last) continue;
+    last = seen;
+    if (redraws) console.clear();
+    console.log(render(lists) + (json || redraws ? '' : '\n'));
+  } while (!(await Promise.race([stopped, sleep(WATCH_MS, false)])));
+}

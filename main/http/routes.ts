@@ -1,0 +1,99 @@
+import { timingSafeEqual } from 'node:crypto';
+import type Router from '@koa/router';
+import type { Context, Next } from 'koa';
+import { z } from 'zod';
+import { messageOf } from '../../common/errors.ts';
+import type { Push, Reply } from '../../common/requests.ts';
+import { reasonOf } from '../handlers.ts';
+import type { Board } from '../sessions/board.ts';
+import type { Delivery } from '../sessions/hook-intake.ts';
+import { type Send, streamEvents } from './event-stream.ts';
+import { jsonBody } from './json-body.ts';
+
+export interface RouteParts {
+  token: string;
+  board: Board;
+  receive(delivery: Delivery): void;
+  call(name: string, input: unknown): Promise<Reply>;
+  /** Returns the function that unsubscribes. */
+  listen(listener: (push: Push) => void): () => void;
+}
+
+function pidIn(header: string): number | null {
+  return /^\d{1,9}$/.test(header) && Number(header) > 1 ? Number(header) : null;
+}
+
+function sessionEvents({ board, listen }: RouteParts, send: Send): () => void {
+  const live = new Set<string>();
+  const complete = (sessionId: string) => live.delete(sessionId) && send('session_completed', { sessionId });
+  for (const session of board.list().sessions) {
+    live.add(session.id);
+    send('session_discovered', { session });
+  }
+  return listen((push) => {
+    if (push.name !== 'sessions.changed') return;
+    for (const session of push.data.updated) {
+      const isNew = session.lifecycle === 'active' && !live.has(session.id);
+      if (isNew) live.add(session.id);
+      if (live.has(session.id)) send(isNew ? 'session_discovered' : 'session_updated', { session });
+      if (session.lifecycle !== 'active') complete(session.id);
+    }
+    push.data.removed.forEach(complete);
+  });
+}
+
+export function addRoutes(router: Router, parts: RouteParts): void {
+  const { board } = parts;
+  const expected = Buffer.from(parts.token);
+
+  function withToken(ctx: Context, next: Next) {
+    const given = Buffer.from(/^Bearer (.*)$/i.exec(ctx.get('authorization'))?.[1] ?? '');
+    if (given.length !== expected.length || !timingSafeEqual(given, expected))
+      ctx.throw(401, 'This needs the token in server.json, as "Authorization: Bearer TOKEN".');
+    ctx.set('cache-control', 'no-store');
+    return next();
+  }
+
+  router.post('/api/live/hook', async (ctx) => {
+    const at = Date.now();
+    const payload = await jsonBody(ctx);
+    try {
+      parts.receive({
+        payload,
+        at,
+        pid: pidIn(ctx.get('x-claude-pid')),
+        hookPid: pidIn(ctx.get('x-perch-hook')),
+        foreign: false,
+        spooled: false,
+      });
+    } catch (error) {
+      ctx.throw(
+        400,
+        error instanceof z.ZodError ? reasonOf(error) : `The event cannot be read: ${messageOf(error)}`,
+      );
+    }
+    await board.stored();
+    ctx.body = { ok: true };
+  });
+  router.get('/api/health', (ctx) => {
+    ctx.body = { status: 'ok' };
+  });
+  router.get('/api/live/ping', withToken, (ctx) => {
+    ctx.status = 204;
+  });
+  router.get('/api/live/sessions', withToken, (ctx) => {
+    ctx.body = board.list();
+  });
+  router.get('/api/live/sessions/:id', withToken, (ctx) => {
+    ctx.body = { session: board.get(ctx.params.id ?? '') ?? ctx.throw(404, 'There is no such session.') };
+  });
+  router.get('/api/live/stream', withToken, (ctx) => streamEvents(ctx, (send) => sessionEvents(parts, send)));
+  router.get('/api/pushes', withToken, (ctx) =>
+    streamEvents(ctx, (send) => parts.listen((push) => send('push', push))),
+  );
+  router.post('/api/call/:name', withToken, async (ctx) => {
+    const body = z.object({ input: z.unknown().optional() }).safeParse(await jsonBody(ctx));
+    if (!body.success) ctx.throw(400, reasonOf(body.error));
+    ctx.body = await parts.call(ctx.params.name ?? '', body.data?.input);
+  });
+}

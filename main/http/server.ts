@@ -1,0 +1,64 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { createServer, type Server } from 'node:http';
+import path from 'node:path';
+import type Router from '@koa/router';
+import Koa from 'koa';
+import { z } from 'zod';
+import { messageOf } from '../../common/errors.ts';
+
+const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
+const PAGE_POLICY =
+  "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+interface Options {
+  router: Router;
+  /** Requests wait for this, so that none gets an answer from before recovery. */
+  ready: Promise<void>;
+  rendererDir: string;
+  log(message: string): void;
+}
+
+function createApp({ router, ready, rendererDir, log }: Options): Koa {
+  const app = new Koa();
+  // What is left for Koa to report are connections that the other end dropped.
+  app.silent = true;
+  app.use(async (ctx, next) => {
+    try {
+      // A foreign Host is a page that rebound its name to this address.
+      const { host = '', origin = `http://${host}` } = ctx.req.headers;
+      if (!LOOPBACK_HOST.test(host) || origin !== `http://${host}`)
+        ctx.throw(403, 'Perch answers only its own pages and programs on this machine.');
+      await ready;
+      await next();
+    } catch (error) {
+      ctx.status = z.object({ status: z.int().min(400).max(599) }).safeParse(error).data?.status ?? 500;
+      ctx.body = { error: messageOf(error) };
+      if (ctx.status === 500) log(`A request failed: ${messageOf(error)}`);
+    }
+  });
+  app.use(router.routes());
+  app.use(async (ctx) => {
+    const name = ctx.path === '/' ? 'index.html' : /^\/([\w-]+\.\w+)$/.exec(ctx.path)?.[1];
+    const file =
+      name && ctx.method === 'GET' ? await readFile(path.join(rendererDir, name)).catch(() => null) : null;
+    if (!file) ctx.throw(404, `There is nothing at ${ctx.method} ${ctx.path}.`);
+    ctx.set({
+      'content-security-policy': PAGE_POLICY,
+      'x-content-type-options': 'nosniff',
+      'referrer-policy': 'no-referrer',
+    });
+    ctx.type = path.extname(name ?? '');
+    ctx.body = file;
+  });
+  return app;
+}
+
+/** Listens on loopback: on `port` if it can be had, otherwise on any free one. */
+export async function listen(port: number, options: Options): Promise<{ server: Server; port: number }> {
+  const server = createServer(createApp(options).callback());
+  const bind = (wanted: number) => once(server.listen(wanted, '127.0.0.1'), 'listening');
+  // Besides a taken port, Windows refuses whole ranges with EACCES.
+  await bind(port).catch(() => bind(0));
+  return { server, port: z.object({ port: z.number() }).parse(server.address()).port };
+}

@@ -1,0 +1,95 @@
+import { type Hook, parseHook } from '../claude/hook-payload.ts';
+import { isStillThere } from '../core/binding.ts';
+import type { NamedProcess } from '../core/events.ts';
+import type { ProcessProbe } from '../sources/process-probe.ts';
+import { claudeDirOf } from '../sources/transcript-paths.ts';
+import type { Board } from './board.ts';
+
+/** One hook's payload, however it arrived. */
+export interface Delivery {
+  payload: unknown;
+  at: number;
+  pid: number | null;
+  /** The PID of the hook's own shell. */
+  hookPid: number | null;
+  foreign: boolean;
+  spooled: boolean;
+}
+
+interface Options {
+  board: Board;
+  probe: ProcessProbe;
+  claudeDirs(): string[];
+  /** Brings the session's other sources up to date and checks its processes, as of that time. */
+  verify(id: string, at: number): void;
+}
+
+const MOST_REMEMBERED = 4096;
+
+function identityOf({ sessionId, phase, signals: [signal] }: Hook, { pid, hookPid }: Delivery): string {
+  return `${sessionId} ${pid} ${hookPid} ${phase} ${signal?.kind} ${signal && 'id' in signal ? signal.id : signal && 'promptId' in signal && signal.promptId}`;
+}
+
+/** Returns the function that applies a delivery. It throws for a payload that is not a hook's. */
+export function createHookIntake({
+  board,
+  probe,
+  claudeDirs,
+  verify,
+}: Options): (delivery: Delivery) => void {
+  const wasSpooled = new Map<string, boolean>();
+
+  /** A hook that gave up waiting for a stalled Perch spools an event that may still be received. */
+  function isRepeat(hook: Hook, delivery: Delivery): boolean {
+    if (delivery.hookPid === null) return false;
+    const identity = identityOf(hook, delivery);
+    if (wasSpooled.get(identity) === !delivery.spooled) return wasSpooled.delete(identity);
+    if (wasSpooled.size >= 2 * MOST_REMEMBERED)
+      for (const old of [...wasSpooled.keys()].slice(0, MOST_REMEMBERED)) wasSpooled.delete(old);
+    wasSpooled.set(identity, delivery.spooled);
+    return false;
+  }
+
+  function identify(
+    id: string,
+    { pid, foreign, at, spooled }: Delivery,
+    known: boolean,
+  ): NamedProcess | null {
+    if (pid === null) return null;
+    if (known || foreign) return { pid, start: null, alive: true, foreign };
+    if (board.records.get(id)?.ended === null) verify(id, at);
+    const sighting = probe.glance(pid);
+    if (sighting.state === 'gone') return { pid, start: null, alive: false, foreign };
+    // While an event waited in the spool, its PID may have passed to another process.
+    const same = !spooled || isStillThere(sighting, null, at);
+    return { pid, start: same ? sighting.start : null, alive: same, foreign };
+  }
+
+  return (delivery) => {
+    const hook = parseHook(delivery.payload, delivery.at);
+    if (!hook || isRepeat(hook, delivery)) return;
+    const { sessionId, transcriptPath, phase, facts, signals } = hook;
+    const record = board.records.get(sessionId);
+    const known = record?.processes.some(({ pid }) => pid === delivery.pid) ?? false;
+    const process = identify(sessionId, delivery, known);
+    const claudeDir =
+      transcriptPath &&
+      transcriptPath !== record?.transcriptPath &&
+      claudeDirOf(transcriptPath, claudeDirs());
+    if (claudeDir)
+      Object.assign(facts, {
+        transcriptPath,
+        claudeDir: record?.processes.some(({ file }) => file === 'present') ? undefined : claudeDir,
+      });
+    board.dispatch({
+      kind: 'hook',
+      sessionId,
+      at: delivery.at,
+      now: Date.now(),
+      process,
+      phase,
+      facts,
+      signals,
+    });
+  };
+}

@@ -1,0 +1,152 @@
+import { mkdirSync } from 'node:fs';
+import type { Context, LiveSessions } from '../context.ts';
+import { claudeDirsOf } from '../environment.ts';
+import { spoolFolder } from '../sources/spool.ts';
+import { watchFolder } from '../sources/watched-folder.ts';
+import { restore } from '../store/restore.ts';
+import { openSessionStore, type SessionStore } from '../store/session-store.ts';
+import { describeTerminal } from '../terminals/describe-terminal.ts';
+import { type Board, createBoard } from './board.ts';
+import { startPulse } from './pulse.ts';
+import { createSpoolDrain } from './spool-drain.ts';
+import { createTracker, DAY_MS, type Tracker } from './tracker.ts';
+
+type Surroundings = Pick<Context, 'environment' | 'signal' | 'settings' | 'push' | 'warn'> & {
+  checkSettings(): void;
+};
+
+export interface RunningSessions {
+  board: Board;
+  store: SessionStore;
+  tracker: Tracker;
+  sessions: LiveSessions;
+  /** Catches up with every source, as at start. */
+  recheck(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Looks up the terminal of each newly bound process, one at a time and off the path of the event. */
+function followTerminals(board: Board, { environment, signal }: Surroundings): void {
+  const waiting = new Set<string>();
+  let running = false;
+
+  async function work() {
+    for (const sessionId of waiting) {
+      await board.stored();
+      waiting.delete(sessionId);
+      const pid = board.get(sessionId)?.pid;
+      const terminal = pid && !signal.aborted ? await describeTerminal(environment, pid) : null;
+      if (terminal && !signal.aborted)
+        board.dispatch({ kind: 'terminal', sessionId, at: Date.now(), now: Date.now(), terminal });
+    }
+    running = false;
+  }
+
+  board.onChange((before, after) => {
+    const pid = after.processes.at(-1)?.pid;
+    if (pid === undefined || pid === before?.processes.at(-1)?.pid) return;
+    waiting.add(after.id);
+    if (!running) void work();
+    running = true;
+  });
+}
+
+/** Restores the sessions, catches up with what happened while Perch was down, and follows them from there. */
+export async function startSessions(surroundings: Surroundings): Promise<RunningSessions> {
+  const { environment, signal, settings, push, warn } = surroundings;
+  const { perchHome } = environment;
+  const restored = restore({
+    perchHome,
+    claudeDirs: claudeDirsOf(environment, settings()),
+    repair: true,
+    warn,
+  });
+  const store = openSessionStore(perchHome, restored, warn);
+  const board = createBoard(restored.records, store, (change) => push('sessions.changed', change));
+  const transcriptListeners: ((id: string) => void)[] = [];
+  const tracker = createTracker({
+    environment,
+    board,
+    settings,
+    watching: true,
+    onTranscriptChange: (id) => transcriptListeners.forEach((listener) => listener(id)),
+  });
+  followTerminals(board, surroundings);
+
+  const folder = spoolFolder(perchHome);
+  const drain = createSpoolDrain({ folder, board, tracker, drained: restored.drained, remove: true, warn });
+  let drainTimer: NodeJS.Timeout | undefined;
+  const drainSoon = () => {
+    drainTimer ??= setTimeout(() => {
+      drainTimer = undefined;
+      drain();
+    }, 5);
+  };
+  const keepSpoolFolder = () => {
+    try {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+    } catch {
+      // The store reports a disk that cannot be written.
+    }
+  };
+  keepSpoolFolder();
+  const spool = watchFolder(folder, drainSoon);
+
+  let awakeSince = 0;
+  // The spool comes first: it may hold the SessionEnd that explains why a process is gone.
+  async function recheck() {
+    drain();
+    await tracker.reconcile();
+    tracker.tick(awakeSince);
+  }
+  await recheck();
+  board.commit();
+
+  startPulse(
+    {
+      sweep: tracker.sweep,
+      everySecond() {
+        surroundings.checkSettings();
+        tracker.check();
+        spool.check();
+        // Folders shared with a container may deliver no change events.
+        drain();
+      },
+      everyTenSeconds() {
+        keepSpoolFolder();
+        tracker.tick(awakeSince);
+      },
+      everyMinute: () => store.prune(Date.now() - settings().retentionDays * DAY_MS),
+      woke() {
+        awakeSince = Date.now();
+        void recheck();
+      },
+    },
+    signal,
+  );
+
+  const moment = () => ({ at: Date.now(), now: Date.now() });
+  return {
+    board,
+    store,
+    tracker,
+    recheck,
+    sessions: {
+      list: board.list,
+      get: board.get,
+      setRemote: board.setRemote,
+      verifiedPid: tracker.verifiedPid,
+      setFigures: (sessionId, figures) =>
+        board.dispatch({ kind: 'figures', sessionId, figures, ...moment() }),
+      noteDecision: (sessionId, text) => board.dispatch({ kind: 'decision', sessionId, text, ...moment() }),
+      onTranscriptChange: (listener) => void transcriptListeners.push(listener),
+    },
+    async close() {
+      clearTimeout(drainTimer);
+      spool.close();
+      tracker.close();
+      await board.stored();
+      await store.close();
+    },
+  };
+}

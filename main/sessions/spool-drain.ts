@@ -1,0 +1,48 @@
+import { messageOf } from '../../common/errors.ts';
+import { plural } from '../../common/text.ts';
+import type { Context } from '../context.ts';
+import { readSpool, removeSpooled } from '../sources/spool.ts';
+import type { Board } from './board.ts';
+import type { Tracker } from './tracker.ts';
+
+interface Options {
+  folder: string;
+  board: Board;
+  tracker: Tracker;
+  /** The keys of events that were applied before the last stop. */
+  drained: string[];
+  /** False for a reader that does not hold the lock. */
+  remove: boolean;
+  warn: Context['warn'];
+}
+
+/** Returns the function that applies each waiting event once: its key is stored with its effect, before its file goes. */
+export function createSpoolDrain({ folder, board, tracker, drained, remove, warn }: Options): () => void {
+  let applied = new Set(drained);
+  return () => {
+    try {
+      const { events, lost } = readSpool(folder);
+      const fresh = events.filter(({ key }) => !applied.has(key));
+      for (const event of fresh) {
+        try {
+          tracker.receive({ ...event, at: Math.min(event.at, Date.now()), spooled: true });
+        } catch {
+          // The hook also spools what the receiver refused.
+        }
+      }
+      if (fresh.length > 0) {
+        applied = new Set(events.map(({ key }) => key));
+        board.commit([...applied]);
+      }
+      if (lost > 0)
+        warn(
+          'spool-lost',
+          `${plural(lost, 'hook event')} did not fit the spool or came incomplete, so timelines may have gaps.`,
+        );
+      if (remove) removeSpooled(folder, events);
+      warn('spool', null);
+    } catch (error) {
+      warn('spool', `The spool cannot be emptied: ${messageOf(error)}`);
+    }
+  };
+}
