@@ -152,3 +152,11 @@ export interface KeptReplay {
   keptAtMs: number;
   requests: number;
 }
+
+/** A file that `perch record` wrote to Perch's own folder. */
+export interface SavedRecording {
+  name: string;
+  path: string;
+  bytes: number;
+  changedAtMs: number;
+}

@@ -12,4 +12,17 @@ export function addTrafficCommands(program: Command, environment: Environment): 
       const { printReplay } = await import('../traffic/print-replay.ts');
       await printReplay(environment, file, options);
     });
+
+  program
+    .command('record')
+    .description('run a command behind a proxy that records its Claude traffic')
+    .usage('[options] -- <command...>')
+    .argument('<command...>', 'such as: claude')
+    .option('-o, --output <file>', "the HAR to write (default: a new one in Perch's folder)")
+    .option('--upstream <url>', 'the API address (default: the one that the command would have used)')
+    .passThroughOptions()
+    .action(async (command: string[], options: { output?: string; upstream?: string }) => {
+      const { record } = await import('../traffic/record/record-command.ts');
+      process.exitCode = await record(environment, command, options);
+    });
 }

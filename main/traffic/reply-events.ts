@@ -85,3 +85,5 @@ export function readReply(text: string, status: number, emit: Emit): void {
     stream.end();
   } else throw new Error('it is neither JSON nor a stream of events');
 }
+
+export const unreadableReply = (reason: string): string => `The reply cannot be read, as ${reason}.`;

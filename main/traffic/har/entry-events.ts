@@ -4,7 +4,7 @@ import type { Header } from '../../../common/replay.ts';
 import { bodyText } from '../bodies.ts';
 import { headerOf, isMessagesCall, type TrafficEvent } from '../events.ts';
 import { parseJson, parseJsonOr } from '../parse-json.ts';
-import { readReply } from '../reply-events.ts';
+import { readReply, unreadableReply } from '../reply-events.ts';
 import type { HarFile } from './har-file.ts';
 
 type Attachments = Pick<HarFile, 'attachment'>;
@@ -91,7 +91,7 @@ export async function eventsOfEntry(
     if (text && events.at(-1)?.type === 'response_headers') failure ??= 'The stream held no message.';
   } catch (error) {
     report(`its response body cannot be read, as ${messageOf(error)}`);
-    failure ??= `The reply cannot be read, as ${messageOf(error)}.`;
+    failure ??= unreadableReply(messageOf(error));
   }
   return [...events, { type: 'done', durationMs: millisecondsOf(entry.time), failure }];
 }

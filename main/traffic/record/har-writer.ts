@@ -1,0 +1,111 @@
+import {
+  closeSync,
+  fchmodSync,
+  fstatSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  constants,
+  writeSync,
+} from 'node:fs';
+import { STATUS_CODES } from 'node:http';
+import path from 'node:path';
+import type { Json } from '../../../common/json.ts';
+import type { Header } from '../../../common/replay.ts';
+import { version } from '../../../package.json';
+import { responseBodyOf } from '../exchange.ts';
+import type { Exchange } from '../fold.ts';
+import { expandReply } from '../reply.ts';
+
+export const CREATOR = 'Perch';
+
+const OPENING = `{"log":{"version":"1.2","creator":{"name":"${CREATOR}","version":"${version}"},"entries":[`;
+const CLOSING = '\n]}}\n';
+const JSON_TYPE = 'application/json';
+
+/** A whole reply is one message. One that broke off stays a stream, the only form that can say where it did. */
+function contentOf(exchange: Exchange): Json {
+  const { reply } = exchange;
+  const events = expandReply(reply);
+  if (events.length === 0) return { size: 0, mimeType: '' };
+  const isWhole = reply.error ? events.length === 1 : reply.isComplete && reply.message?.stop_reason;
+  const text = isWhole
+    ? JSON.stringify(responseBodyOf(exchange))
+    : events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
+  return { size: Buffer.byteLength(text), mimeType: isWhole ? JSON_TYPE : 'text/event-stream', text };
+}
+
+export function entryOf(exchange: Exchange, method: string): Json {
+  const { request, body, response, failure } = exchange;
+  const time = exchange.durationMs ?? 0;
+  const wait = response?.waitMs ?? time;
+  const common = (headers: Header[]) => ({
+    httpVersion: 'HTTP/1.1',
+    cookies: [],
+    headers,
+    headersSize: -1,
+    bodySize: -1,
+  });
+  const query = new URLSearchParams(request.url.split('?')[1]);
+  return {
+    startedDateTime: new Date(request.startedAtMs ?? 0).toISOString(),
+    time,
+    request: {
+      method,
+      url: request.url,
+      ...common(request.headers),
+      queryString: [...query].map(([name, value]) => ({ name, value })),
+      ...(body && { postData: { mimeType: JSON_TYPE, text: JSON.stringify(body) } }),
+    },
+    response: {
+      status: response?.status ?? 0,
+      statusText: STATUS_CODES[response?.status ?? 0] ?? '',
+      ...common(response?.headers ?? []),
+      content: contentOf(exchange),
+      redirectURL: '',
+      ...(failure && { _error: failure }),
+    },
+    cache: {},
+    timings: { send: 0, wait, receive: time - wait },
+  };
+}
+
+/** Writes each entry over the closing brackets, so that between writes the file is a whole HAR. */
+export class HarWriter {
+  readonly #descriptor: number;
+  #end = 0;
+  #hasEntries = false;
+
+  /** Throws if the file cannot be made, or holds something already. */
+  constructor(file: string) {
+    mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    this.#descriptor = openSync(file, constants.O_WRONLY | constants.O_CREAT, 0o600);
+    const stats = fstatSync(this.#descriptor);
+    if (stats.size > 0) {
+      this.close();
+      throw new Error('it exists already, and Perch never writes over a file');
+    }
+    if (stats.isFile()) fchmodSync(this.#descriptor, 0o600);
+  }
+
+  /** Without an entry, it only makes the file a HAR. */
+  append(entry?: Json): void {
+    const line = entry ? `${this.#hasEntries ? ',' : ''}\n${JSON.stringify(entry)}` : '';
+    const bytes = Buffer.from((this.#end === 0 ? OPENING : '') + line + CLOSING);
+    try {
+      for (let written = 0; written < bytes.length;)
+        written += writeSync(this.#descriptor, bytes, written, bytes.length - written, this.#end + written);
+    } catch (error) {
+      // The disk is full, most likely. The brackets fit where they were.
+      if (this.#end > 0)
+        ftruncateSync(this.#descriptor, this.#end + writeSync(this.#descriptor, CLOSING, this.#end));
+      throw error;
+    }
+    this.#end += bytes.length - CLOSING.length;
+    this.#hasEntries ||= entry !== undefined;
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+}
