@@ -50,6 +50,8 @@ export const configuration = (directories) => ({
     },
   },
   nsis: { include: path.join(ROOT, 'build', 'installer.nsh') },
+  // The hook needs curl, and raising a terminal's window on X11 one of the others.
+  deb: { recommends: ['curl', 'wmctrl | xdotool'] },
   linux: {
     executableName: 'perch',
     category: 'Development',

@@ -30,9 +30,9 @@ async function chooseElectron() {
 
 /** The built program, under a manifest that asks for no packages. */
 function stageApp(/** @type {string} */ folder) {
-  const { name, productName, desktopName, version, description, license, type, main } =
+  const { name, productName, desktopName, version, description, license, homepage, type, main } =
     readJson('package.json');
-  const manifest = { name, productName, desktopName, version, description, license, type, main };
+  const manifest = { name, productName, desktopName, version, description, license, homepage, type, main };
   cpSync(distDir, path.join(folder, 'dist'), {
     recursive: true,
     filter: (file) => path.basename(file) !== 'bench',

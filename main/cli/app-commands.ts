@@ -18,6 +18,7 @@ export function addAppCommands(program: Command, environment: Environment): void
       }
       if (await launchApp(environment, hidden ? ['--hidden'] : [])) return;
       console.error('Running `perch serve` instead of the tray app.');
-      await program.parseAsync(['serve'], { from: 'user' });
+      const { serve } = await import('./serve.ts');
+      await serve(environment, {});
     });
 }

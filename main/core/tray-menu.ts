@@ -105,11 +105,13 @@ export function trayView({ sessions, resumable }: SessionLists, paused: boolean,
 
   // A session that has only just started, or that the user interrupted, is no news.
   const news = finished.filter((session) => session.need);
+  const scripted = inGroup('scripted').length;
   const counts = [
     { state: 'blocked', count: blocked.length, words: blocked.length === 1 ? 'needs you' : 'need you' },
     { state: 'finished', count: news.length, words: 'finished' },
     { state: 'working', count: working.length, words: 'working' },
     { state: 'none', count: finished.length - news.length, words: 'idle' },
+    { state: 'none', count: scripted, words: 'scripted' },
   ] as const;
   const present = counts.filter(({ count }) => count > 0);
   const summary = present.map(({ count, words }) => `${count} ${words}`).join(', ') || 'No sessions';
@@ -121,7 +123,6 @@ export function trayView({ sessions, resumable }: SessionLists, paused: boolean,
   });
   const section = (label: string, members: Session[]): MenuItem[] =>
     members.length ? [{ label }, ...rowsOf(members, row), 'separator'] : [];
-  const scripted = inGroup('scripted').length;
 
   return {
     icon:

@@ -22,7 +22,8 @@ export function showAlerts(monitor: Monitor, act: (action: Action) => void): voi
   const shown = new Map<string, { alert: Alert; content: string; notification: Notification }>();
   let held: HeldRequest[] = [];
 
-  function fail(): void {
+  function fail(id: string): void {
+    monitor.push('alert.outcome', { id, shown: false });
     shell.beep();
     monitor.warn(
       'notifications',
@@ -36,7 +37,7 @@ export function showAlerts(monitor: Monitor, act: (action: Action) => void): voi
   }
 
   function show(alert: Alert): void {
-    if (!Notification.isSupported()) return fail();
+    if (!Notification.isSupported()) return fail(alert.id);
     const banner = bannerOf(alert, held, platform);
     const notification = new Notification({
       title: banner.title,
@@ -47,8 +48,11 @@ export function showAlerts(monitor: Monitor, act: (action: Action) => void): voi
     });
     notification.on('click', () => act(banner.click));
     notification.on('action', ({ actionIndex }) => act(banner.buttons[actionIndex]?.action ?? banner.click));
-    notification.on('show', () => monitor.warn('notifications', null));
-    notification.on('failed', fail);
+    notification.on('show', () => {
+      monitor.push('alert.outcome', { id: alert.id, shown: true });
+      monitor.warn('notifications', null);
+    });
+    notification.on('failed', () => fail(alert.id));
     withdraw(alert.id);
     shown.set(alert.id, { alert, content: JSON.stringify(banner), notification });
     const [oldest] = shown.keys();

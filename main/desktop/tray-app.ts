@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { app, dialog, powerMonitor, type Tray } from 'electron';
 import { findMonitor } from '../cli/monitor-client.ts';
+import { untilStopped } from '../cli/until-stopped.ts';
 import type { Action } from '../core/tray-menu.ts';
 import type { Environment } from '../environment.ts';
-import type { Monitor } from '../monitor.ts';
+import { AlreadyRunning, type Monitor, startMonitor } from '../monitor.ts';
 import { perform } from './actions.ts';
 import { showAlerts } from './notifications.ts';
 import { applyPreferences } from './preferences.ts';
@@ -12,7 +13,6 @@ import type { Windows } from './windows.ts';
 
 /** Starts the monitor. If `perch serve` has the folder, the user chooses which of the two goes on. */
 async function takeOver(environment: Environment): Promise<Monitor | null> {
-  const { AlreadyRunning, startMonitor } = await import('../monitor.ts');
   let stopped = false;
   for (let attempt = 0; ; attempt++) {
     try {
@@ -53,6 +53,8 @@ export async function startTrayApp(environment: Environment, tray: Tray, windows
   showAlerts(monitor, act);
   applyPreferences(monitor, () => act({ kind: 'jump' }));
   powerMonitor.on('resume', () => void monitor.recheck());
+  // Chromium's own handlers for these signals are lost once any library has listened for them.
+  void untilStopped().then(() => app.quit());
   app.once('will-quit', (event) => {
     event.preventDefault();
     void monitor.stop().finally(() => app.exit(0));

@@ -4,21 +4,12 @@ import os from 'node:os';
 import path from 'node:path';
 import { _electron } from 'playwright';
 import { findElectron } from '../../main/cli/electron-runtime.ts';
-import { DIST, kill, ROOT, until } from './sandbox.ts';
+import { DIST, ROOT, until } from './sandbox.ts';
 import { startBus, startNotificationDaemon, startTrayHost } from './session-bus.ts';
 import { hasPackages, skipBecause } from './system-packages.ts';
+import { startXServer, X_PACKAGES } from './x-server.ts';
 
-const PROGRAMS = [
-  'xvfb',
-  'dbus',
-  'dunst',
-  'openbox',
-  'trayer',
-  'xdotool',
-  'wmctrl',
-  'imagemagick',
-  'x11-utils',
-];
+const PROGRAMS = [...X_PACKAGES, 'dbus', 'dunst', 'trayer', 'imagemagick'];
 const LIBRARIES = ['libnotify4', 'libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1', 'fonts-noto-color-emoji'];
 
 /** Electron's executable, or false where the desktop tests cannot run. */
@@ -41,25 +32,13 @@ export const SWITCHES = ['--no-sandbox'];
  * its own. `tray` is 'dbus' (readable through `desktop.tray`), 'xembed' (visible, bottom left) or 'none'.
  */
 export async function startDesktop(box, { tray = 'dbus', daemon = true, size = '1280x800' } = {}) {
-  const server = box.spawn(
-    'Xvfb',
-    ['-displayfd', '1', '-noreset', '-nolisten', 'tcp', '-screen', '0', `${size}x24`],
-    {
-      stdio: ['ignore', 'pipe', 'ignore'],
-    },
-  );
-  // Unlike SIGKILL, this lets it remove its socket.
-  box.onClose(() => kill(server, 'SIGTERM'));
-  const [display] = await once(server.stdout, 'data');
+  await startXServer(box, size);
   Object.assign(box.env, {
-    DISPLAY: `:${String(display).trim()}`,
     ELECTRON_OVERRIDE_DIST_PATH: path.dirname(ELECTRON),
     TMPDIR: box.home,
     NO_AT_BRIDGE: '1',
   });
   await startBus(box);
-  box.spawn('openbox', []);
-  await until(async () => (await box.exec('wmctrl', ['-m'])).code === 0);
   if (tray === 'xembed') {
     box.spawn('trayer', [
       '--edge',

@@ -13,6 +13,7 @@ const PACKAGES = {
   imagemagick: 'import',
   libasound2: null,
   libgbm1: null,
+  'libglib2.0-bin': 'gio',
   'libgtk-3-0': null,
   libnotify4: null,
   libnss3: null,

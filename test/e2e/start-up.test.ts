@@ -1,0 +1,149 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { hasDesktop, launchPerch, startDesktop, SWITCHES } from '../support/desktop.ts';
+import { CLI, kill, ROOT, until } from '../support/sandbox.ts';
+import { sandbox } from '../support/test-sandbox.ts';
+
+const HIDDEN = { args: ['--hidden'] };
+const launchAgain = (box, ...args) =>
+  box.exec(path.join(box.env.ELECTRON_OVERRIDE_DIST_PATH, 'electron'), [...SWITCHES, ROOT, ...args]);
+const fileOf = (page) => new URL(page.url()).searchParams.get('file');
+
+describe.skipIf(!hasDesktop)('the app', () => {
+  test('opens its window where there is no tray, and a second launch brings it back', async () => {
+    const box = sandbox();
+    const desktop = await startDesktop(box, { tray: 'none' });
+    const { app } = await launchPerch(box, { desktop });
+    const isMinimized = () =>
+      app.evaluate(({ BrowserWindow }) =>
+        BrowserWindow.getAllWindows().map((window) => window.isMinimized()),
+      );
+    await until(async () => (await desktop.windowTitles()).length);
+    await box.exec('xdotool', ['getactivewindow', 'windowminimize']);
+    await expect.poll(isMinimized).toEqual([true]);
+
+    expect(await launchAgain(box)).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('already running'),
+    });
+    await expect.poll(isMinimized).toEqual([false]);
+    await box.exec('wmctrl', ['-c', 'Perch']);
+    await expect.poll(isMinimized).toEqual([]);
+    await launchAgain(box);
+    await expect.poll(isMinimized).toEqual([false]);
+    expect(box.readJson(path.join(box.perchHome, 'server.json'))).toEqual(box.address);
+  });
+
+  test('opens a replay from a second launch, from the system and from the tray', async () => {
+    const box = sandbox();
+    const { app, desktop } = await launchPerch(box, HIDDEN);
+    const files = () => app.windows().map(fileOf);
+    await launchAgain(box, '--replay', 'a b.har');
+    await expect.poll(files).toEqual([path.join(box.home, 'a b.har')]);
+    // Only macOS sends this event.
+    await app.evaluate((electron) => electron.app.emit('open-file', { preventDefault() {} }, '/none/c.har'));
+    await expect.poll(files).toContain('/none/c.har');
+    await desktop.tray.click('Replay');
+    await expect.poll(files).toContain(null);
+  });
+
+  test('runs a replay alone, with no tray, monitor or port, and ends with its window', async () => {
+    const box = sandbox();
+    const { app, page, desktop } = await launchPerch(box, { args: ['--replay', 'x.har'] });
+    await page.waitForLoadState();
+    const child = app.process();
+    expect(desktop.tray.registeredAtMs).toBeUndefined();
+    expect(await app.evaluate(() => process.getActiveResourcesInfo())).not.toContain('TCPServerWrap');
+    expect(fs.existsSync(path.join(box.perchHome, 'server.json'))).toBe(false);
+    await page.close();
+    await expect.poll(() => child.exitCode).toBe(0);
+  });
+
+  test('takes over from `perch serve` if the user agrees', async () => {
+    const box = sandbox();
+    const desktop = await startDesktop(box);
+    await box.serve();
+    await box.hook('s1', box.standIn().pid, 'UserPromptSubmit');
+    const launched = launchPerch(box, { ...HIDDEN, desktop });
+    await expect.poll(desktop.windowTitles).toEqual(['Perch is already running']);
+    await until(async () => {
+      await box.exec('xdotool', ['key', 'Return']);
+      return (await desktop.windowTitles()).length === 0;
+    });
+    await launched;
+    await expect.poll(desktop.tray.tooltip).toBe('Perch: 1 working');
+    await expect.poll(() => box.server.exitCode).toBe(0);
+  });
+
+  test('applies the theme, the login item and the shortcut as they change', async () => {
+    const box = sandbox();
+    const { page } = await launchPerch(box);
+    const entry = path.join(box.home, '.config/autostart/app.perch.Perch.desktop');
+    const isDark = () => page.evaluate(() => matchMedia('(prefers-color-scheme: dark)').matches);
+    await box.call('settings.update', { theme: 'dark', startAtLogin: true, jumpShortcut: 'No+Such+Key' });
+    await expect.poll(isDark).toBe(true);
+    expect(fs.readFileSync(entry, 'utf8')).toContain(`"${ROOT}" "--hidden"\n`);
+    await page.getByText('The shortcut No+Such+Key could not be set').waitFor();
+
+    await box.call('settings.update', { theme: 'light', startAtLogin: false, jumpShortcut: 'Alt+F9' });
+    await expect.poll(isDark).toBe(false);
+    expect(fs.existsSync(entry)).toBe(false);
+    expect((await box.call('app.status')).warnings.map(({ key }) => key)).not.toContain('shortcut');
+  });
+
+  test('keeps its folder private', async () => {
+    const box = sandbox();
+    await launchPerch(box, HIDDEN);
+    for (const name of ['.', ...fs.readdirSync(box.perchHome)])
+      expect([name, fs.statSync(path.join(box.perchHome, name)).mode & 0o077]).toEqual([name, 0]);
+  });
+});
+
+describe('`perch`', () => {
+  function start(box, env = {}) {
+    const child = box.spawn(process.execPath, [CLI], { env, stdio: ['ignore', 'ignore', 'pipe'] });
+    box.onClose(() => kill(child, 'SIGTERM'));
+    let said = '';
+    child.stderr.on('data', (text) => (said += text));
+    return { child, said: () => said };
+  }
+
+  test.skipIf(!hasDesktop)(
+    'runs the tray app, even from an editor’s terminal, and stops it cleanly',
+    async () => {
+      const box = sandbox();
+      const desktop = await startDesktop(box);
+      const { child } = start(box, { ELECTRON_RUN_AS_NODE: '1' });
+      await expect.poll(desktop.tray.labels).toContain('Open Perch');
+      await expect.poll(desktop.windowTitles).toHaveLength(1);
+      await kill(child, 'SIGINT');
+      expect(child.exitCode).toBe(0);
+      expect(fs.existsSync(path.join(box.perchHome, 'server.json'))).toBe(false);
+    },
+  );
+
+  test.each([
+    ['There is no display', {}],
+    ['Electron could not start', { DISPLAY: 'none', ELECTRON_OVERRIDE_DIST_PATH: 'broken' }],
+    ['ENOENT', { DISPLAY: 'none', ELECTRON_OVERRIDE_DIST_PATH: 'missing' }],
+  ])('says “%s” and serves instead', async (reason, env) => {
+    const box = sandbox();
+    box.write('broken/electron', '#!/bin/sh\nexit 127\n', { mode: 0o755 });
+    const { child, said } = start(box, env);
+    await box.attach(child.pid);
+    await expect.poll(said).toMatch(new RegExp(`${reason}.*\nRunning \`perch serve\` instead`));
+  });
+
+  test('refuses an unknown command, and a replay window without a display', async () => {
+    const box = sandbox();
+    expect(await box.perch('stats')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("unknown command 'stats'"),
+    });
+    expect(await box.perch('--replay', 'x.har')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('perch replay FILE'),
+    });
+  });
+});
