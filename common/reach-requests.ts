@@ -7,6 +7,8 @@ export interface RemoteStatus {
 export interface Jump {
   id: string;
   raised: boolean;
+  /** Its pane is now the one that its terminal shows, even if the window could not be raised. */
+  selected: boolean;
   /** A sentence that says where the session is and, if it was not raised, why not. */
   place: string;
 }

@@ -2,6 +2,12 @@ import type { Command } from 'commander';
 import type { Environment } from '../environment.ts';
 
 export function addReachCommands(program: Command, environment: Environment): void {
+  program
+    .command('jump')
+    .description("raise a session's terminal; by default the one that has waited longest")
+    .argument('[id]', "a session's id, or its first characters")
+    .action(async (id?: string) => (await import('./jump.ts')).jumpTo(environment, id));
+
   const actions = () => import('./remote-actions.ts');
   const remote = program.command('remote').description('follow other machines over SSH');
   remote

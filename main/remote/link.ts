@@ -124,11 +124,15 @@ export function openLink(options: LinkOptions, readProfile = false): Promise<voi
     ssh.on('error', fail).on('close', onExit);
     ssh.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-4000)));
     ssh.stdout.setEncoding('utf8').on('data', (text: string) => {
+      const start = performance.now();
       try {
         feed(text);
       } catch (error) {
-        fail(error);
+        return fail(error);
       }
+      // Resting for as long again keeps a flood from freezing the app.
+      ssh.stdout.pause();
+      setTimeout(() => ssh.stdout.resume(), performance.now() - start);
     });
   });
 }

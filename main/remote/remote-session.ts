@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { z } from 'zod';
 import { NO_FIGURES } from '../../common/figures.ts';
 import { AgentState, Session } from '../../common/session.ts';
@@ -72,7 +73,7 @@ export function readRemoteSession(host: string, json: string, skewSeconds: numbe
     const time = session[name];
     if (time !== null) session[name] = time + skewSeconds;
   }
-  const { need, terminal } = session;
+  const { need, projectPath, terminal } = session;
   const tmuxSession = terminal?.variables.TMUX_SESSION_NAME;
   return {
     ...session,
@@ -82,9 +83,10 @@ export function readRemoteSession(host: string, json: string, skewSeconds: numbe
     // It can be resumed only on its own machine.
     lifecycle: session.lifecycle === 'active' ? 'active' : 'closed',
     recoveredAt: null,
+    // Written as for scp, so that it can be shown and muted but names nothing on this machine.
+    projectPath: projectPath && `${host}:${path.posix.join('/', projectPath.replaceAll('\\', '/'))}`,
     // Nothing here may take another machine's process, file or socket for one of its own.
     pid: null,
-    projectPath: null,
     filePath: null,
     claudeDir: null,
     terminal: terminal && {

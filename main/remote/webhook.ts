@@ -6,21 +6,18 @@ import type { Need, NeedKind, Session } from '../../common/session.ts';
 import type { Settings } from '../../common/settings.ts';
 import { oneLine } from '../../common/text.ts';
 import type { Context } from '../context.ts';
+import { alertFor, isMuted } from '../core/alerts.ts';
 import { readText, writePrivately } from '../store/files.ts';
 import { postWebhook, type Webhook, type WebhookMessage } from './webhook-request.ts';
 
-const WAITS: Partial<Record<NeedKind, string>> = {
-  permission: 'needs permission',
-  question: 'has a question',
-  plan: 'has a plan to approve',
-  error: 'stopped on an error',
-  finished: 'has finished',
-};
+const WAITS: NeedKind[] = ['permission', 'question', 'plan', 'error', 'finished'];
 const RETRY_MS = 60_000;
 /** Timers stand still while the machine sleeps. */
 const LONGEST_TIMER_MS = 60_000;
 /** A turn that was due to be reported this long ago is no news. */
 const STALE_SECONDS = 3600;
+/** States flash between sources, and `stateSince` is rounded down. */
+const LEAST_WAIT_SECONDS = 1.5;
 const REMEMBERED = 1000;
 
 const SentFile = z.object({ version: z.literal(1), sent: z.array(z.string()) });
@@ -34,22 +31,24 @@ function readSent(file: string): Set<string> {
 }
 
 function isWanted(session: Session, { kind }: Need, settings: Settings): boolean {
-  const muted = settings.mutedProjects.includes(session.projectPath ?? '');
   return (
-    kind in WAITS && settings.notify[kind] && !muted && !session.scripted && session.host?.reachable !== false
+    WAITS.includes(kind) &&
+    settings.notify[kind] &&
+    !isMuted(session, settings) &&
+    session.host?.reachable !== false
   );
 }
 
-function messageFor(session: Session, { kind }: Need, { sendDetail }: Webhook): WebhookMessage {
+function messageFor(session: Session, need: Need, { sendDetail }: Webhook): WebhookMessage {
   const waitedSeconds = Math.max(0, Math.floor(Date.now() / 1000 - session.stateSince));
-  const detail = [session.title, session.agentState.label].filter(Boolean).join(': ');
+  const { title, body } = alertFor(session, need);
   return {
     project: oneLine(nameOf({ ...session, host: null })),
     host: session.host?.name ?? null,
-    state: kind,
+    state: need.kind,
     waitedSeconds,
-    text: `${oneLine(nameOf(session))} ${WAITS[kind]} (waiting ${formatDuration(waitedSeconds)})`,
-    ...(sendDetail && { detail: oneLine(detail, 500) }),
+    text: `${title} (waiting ${formatDuration(waitedSeconds)})`,
+    ...(sendDetail && { detail: body }),
   };
 }
 
@@ -79,7 +78,7 @@ export function watchWaits(context: Context): () => void {
       const { need } = session;
       const key = `${session.id} ${need?.id}`;
       if (!need || sent.has(key) || !isWanted(session, need, settings)) return [];
-      const dueAt = session.stateSince + webhook.afterMinutes * 60;
+      const dueAt = session.stateSince + Math.max(webhook.afterMinutes * 60, LEAST_WAIT_SECONDS);
       return need.kind === 'finished' && Date.now() / 1000 - dueAt > STALE_SECONDS
         ? []
         : [{ session, need, key, dueAt }];

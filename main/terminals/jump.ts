@@ -10,6 +10,10 @@ import type { TerminalName } from './known-terminals.ts';
 import { shellLine } from './quote.ts';
 import { locate, type Spot } from './spot.ts';
 
+type Outcome = Omit<Jump, 'id'>;
+
+const DEEPEST_NESTING = 3;
+
 /** Blocked sessions come before finished ones, and those on an unreachable machine last within each. */
 export function longestWaiting(sessions: Session[]): Session {
   const waiting = sessions.filter((session) => ['blocked', 'finished'].includes(groupOf(session)));
@@ -20,14 +24,7 @@ export function longestWaiting(sessions: Session[]): Session {
   return first;
 }
 
-interface Outcome {
-  where: string;
-  /** Why it is not in front now; null if it is. */
-  obstacle: string | null;
-}
-
-const DEEPEST_NESTING = 3;
-
+const missed = (place: string): Outcome => ({ raised: false, selected: false, place });
 const failureOf = (action: Promise<unknown>): Promise<string | null> => action.then(() => null, messageOf);
 
 function hasDesktop({ platform, variables }: Environment): boolean {
@@ -35,59 +32,64 @@ function hasDesktop({ platform, variables }: Environment): boolean {
 }
 
 /** Selects the pane, then does the same for whatever displays it, out to the window. */
-async function raise(environment: Environment, spot: Spot, clues: Clues, depth = 0): Promise<Outcome> {
+async function raise(
+  environment: Environment,
+  spot: Spot,
+  clues: Clues,
+  depth = 0,
+): Promise<Outcome & { obstacle: string | null }> {
   const pane = await findPane(environment, spot, clues);
-  const where = pane?.place ?? `${spot.name ?? 'a terminal'}${spot.tty ? ` on ${spot.tty}` : ''}`;
+  const where = `is in ${pane?.place ?? `${spot.name ?? 'a terminal'}${spot.tty ? ` on ${spot.tty}` : ''}`}`;
   const notSelected = pane && (await failureOf(pane.select()));
-  if (pane?.attach) return { where, obstacle: `nothing shows it. Run: ${shellLine(pane.attach)}` };
-  if (pane?.raises && !notSelected) return { where, obstacle: null };
+  if (pane?.attach)
+    return {
+      ...missed(`${where}, but nothing shows it. Run: ${shellLine(pane.attach)}`),
+      obstacle: 'nothing shows it',
+    };
+  const selected = pane !== null && notSelected === null;
 
-  const client =
-    pane?.clientPid && depth < DEEPEST_NESTING ? await locate(environment, pane.clientPid) : null;
-  const outer = client
-    ? (await raise(environment, client, clues, depth + 1)).obstacle
-    : await failureOf(
-        windowSystemOf(environment).raise(environment, spot, {
-          ...clues,
-          title: pane?.windowTitle ?? clues.title,
-        }),
-      );
+  async function raiseWhatShowsIt(): Promise<string | null> {
+    const client = pane?.clientPid && depth < DEEPEST_NESTING && (await locate(environment, pane.clientPid));
+    if (client) return (await raise(environment, client, clues, depth + 1)).obstacle;
+    const title = pane?.windowTitle ?? clues.title;
+    return failureOf(windowSystemOf(environment).raise(environment, spot, { ...clues, title }));
+  }
+
   // On a console or over SSH, selecting the pane is all that there is to do.
-  return { where, obstacle: notSelected ?? (pane && !hasDesktop(environment) ? null : outer) };
+  const isDone = selected && (pane.raises || !hasDesktop(environment));
+  const notRaised = isDone ? null : await raiseWhatShowsIt();
+  const obstacle = notSelected ?? notRaised;
+  return {
+    raised: !obstacle,
+    selected,
+    obstacle,
+    place: obstacle ? `${where}, but ${obstacle}.` : `${where}.`,
+  };
 }
 
-async function describe(
-  environment: Environment,
-  session: Session,
-  pid: number | null,
-): Promise<[raised: boolean, place: string]> {
+async function reach(environment: Environment, session: Session, pid: number | null): Promise<Outcome> {
   const { host, terminal } = session;
   if (host) {
     const inside = [terminal?.name, terminal?.variables.TMUX_SESSION_NAME].filter(Boolean).join(' session ');
-    return [
-      false,
+    return missed(
       `is on another machine${inside && `, in ${inside}`}. Run: ${shellLine(['ssh', host.name])}`,
-    ];
+    );
   }
-  if (session.lifecycle !== 'active') return [false, 'has ended.'];
+  if (session.lifecycle !== 'active') return missed('has ended.');
   const spot = pid === null ? null : await locate(environment, pid);
-  if (!spot) return [false, 'has no process that Perch can see. It may be in a container.'];
+  if (!spot) return missed('has no process that Perch can see. It may be in a container.');
   const attach = shellLine(['claude', 'attach', session.id.slice(0, 8)]);
   if (spot.name === ('Claude Code daemon' satisfies TerminalName))
-    return [false, `runs in the background. Run: ${attach}`];
+    return missed(`runs in the background. Run: ${attach}`);
 
-  const { where, obstacle } = await raise(environment, spot, {
-    title: session.title,
-    folder: session.projectPath,
-  });
-  if (obstacle === null) return [true, `is in ${where}.`];
-  if (!spot.name && !spot.tty)
-    return [false, `has no terminal (process ${pid}). If it runs in the background, run: ${attach}`];
-  return [false, `is in ${where}, but ${obstacle}${obstacle.includes('Run: ') ? '' : '.'}`];
+  const outcome = await raise(environment, spot, { title: session.title, folder: session.projectPath });
+  return outcome.raised || spot.name || spot.tty
+    ? outcome
+    : missed(`has no terminal (process ${pid}). If it runs in the background, run: ${attach}`);
 }
 
 /** `pid` must be known to be the session's own process on this machine. */
 export async function jump(environment: Environment, session: Session, pid: number | null): Promise<Jump> {
-  const [raised, place] = await describe(environment, session, pid);
-  return { id: session.id, raised, place: `${oneLine(nameOf(session))} ${oneLine(place, 500)}` };
+  const { raised, selected, place } = await reach(environment, session, pid);
+  return { id: session.id, raised, selected, place: `${oneLine(nameOf(session))} ${oneLine(place, 500)}` };
 }

@@ -10,7 +10,7 @@ const asName = (text: string) => text.replaceAll('#', '##').replace(/;$/, '\\;')
 
 /** The socket that a session was on. A restart empties /tmp, so its folder may have to be made again. */
 function formerSocket(terminal: Terminal | null): string | null {
-  const socket = terminal && socketOf(terminal);
+  const socket = terminal?.name === 'tmux' && socketOf(terminal);
   if (!socket) return null;
   try {
     mkdirSync(path.dirname(socket), { recursive: true, mode: 0o700 });
@@ -35,7 +35,7 @@ export async function openTmuxWindow(
   title: string,
   command: string[],
 ): Promise<TmuxWindow> {
-  const socket = formerSocket(former);
+  const socket = formerSocket(former) ?? socketOf(environment);
   const tmux = (...args: string[]) => runTmux(environment, socket, args);
   const session = former?.variables.TMUX_SESSION_NAME ?? 'perch';
   const sessions = await tmux('list-sessions', '-F', '#{session_id}\t#S').catch(() => '');

@@ -4,8 +4,8 @@ import type { PaneAdapter } from './adapter.ts';
 import { run } from './programs.ts';
 
 /** `TMUX` is "socket,server PID,session number". */
-export function socketOf({ name, variables }: Terminal): string | null {
-  return (name === 'tmux' && /^(\/.*),\d+,-?\d+$/.exec(variables.TMUX ?? '')?.[1]) || null;
+export function socketOf({ variables }: { variables: NodeJS.ProcessEnv }): string | null {
+  return /^(\/.*),\d+,-?\d+$/.exec(variables.TMUX ?? '')?.[1] ?? null;
 }
 
 export const tmuxOn = (socket: string | null): string[] => (socket ? ['tmux', '-S', socket] : ['tmux']);

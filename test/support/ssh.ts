@@ -67,7 +67,13 @@ export async function startFarMachine(box) {
     { mode: 0o755 },
   );
 
-  const variables = Object.entries({ ...far.env, SHELL: '/bin/sh' }).map(
+  // A real login shell would also read the machine's own profile.
+  const shell = far.write(
+    'login-shell',
+    '#!/bin/sh\n[ -f .profile ] && . ./.profile\nexec /bin/sh -c "$4"\n',
+    { mode: 0o755 },
+  );
+  const variables = Object.entries({ ...far.env, SHELL: shell }).map(
     ([name, value]) => `${name}=${shellQuote(value)}`,
   );
   const probe = net.createServer();

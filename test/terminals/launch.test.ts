@@ -133,6 +133,16 @@ describe.skipIf(!hasTerminals)('launching', () => {
     expect(fs.statSync(path.dirname(socket)).mode & 0o777).toBe(0o700);
   });
 
+  test('uses the tmux server that Perch itself runs in, for a session that was in none', async () => {
+    const box = sandbox();
+    const socket = path.join(box.home, 'own-socket');
+    const tmux = tmuxIn(box, socket);
+    installClaude(box);
+    box.environment.variables = { ...box.env, TMUX: `${socket},9,0` };
+    await launch(box, [launchIn(box, 'shop')]);
+    expect(await tmux('list-windows', '-a', '-F', '#S/#W')).toBe('perch/shop');
+  });
+
   test("gives each its own Claude Code folder, and none of Electron's or a parent Claude's variables", async () => {
     const box = sandbox();
     const tmux = tmuxIn(box);

@@ -2,9 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import which from 'which';
-import { isInFront } from '../../main/terminals/in-front.ts';
+import { findPane } from '../../main/terminals/adapters.ts';
 import { jump } from '../../main/terminals/jump.ts';
 import { lineageOf } from '../../main/terminals/process-tree.ts';
+import { locate } from '../../main/terminals/spot.ts';
 import { until } from '../support/sandbox.ts';
 import { hasPackages } from '../support/system-packages.ts';
 import {
@@ -22,6 +23,11 @@ import { startXServer, X_PACKAGES } from '../support/x-server.ts';
 const hasX = hasPackages('xterm', ...X_PACKAGES);
 const hasKitty = hasX && hasPackages('kitty', 'libgl1-mesa-dri', 'libglx-mesa0', 'libgl1');
 const ZELLIJ = which.sync('zellij', { nothrow: true });
+
+// Not through isInFront, which on a loaded machine gives up before these programs answer.
+async function isSelected({ environment }, pid) {
+  return (await findPane(environment, await locate(environment, pid), {})).isSelected();
+}
 
 test.skipIf(!hasKitty)('goes to the very tab in kitty', async () => {
   const box = sandbox();
@@ -41,7 +47,7 @@ test.skipIf(!hasKitty)('goes to the very tab in kitty', async () => {
   await remote('set-window-title', '--match', 'id:1', 'wanted');
   await remote('launch', '--type', 'tab', '--title', 'other', 'sleep', '3600');
   await until(async () => (await frontWindow(box)) === 'other');
-  expect(await isInFront(box.environment, session)).toBe(false);
+  expect(await isSelected(box, pid)).toBe(false);
   await startXterm(box, 'elsewhere');
 
   expect(await jump(box.environment, session, pid)).toMatchObject({
@@ -49,7 +55,7 @@ test.skipIf(!hasKitty)('goes to the very tab in kitty', async () => {
     place: 'shop is in kitty window 1.',
   });
   await expect.poll(() => frontWindow(box)).toBe('wanted');
-  await expect.poll(() => isInFront(box.environment, session)).toBe(true);
+  await expect.poll(() => isSelected(box, pid)).toBe(true);
 });
 
 // Debian has no Zellij, so this test exists only where one is on the PATH.
@@ -75,7 +81,7 @@ if (hasX && ZELLIJ) {
     await action('new-pane');
     await action('new-tab');
     await until(async () => (await action('list-clients')).includes('terminal_3'));
-    expect(await isInFront(box.environment, session)).toBe(false);
+    expect(await isSelected(box, pid)).toBe(false);
     await startXterm(box, 'elsewhere');
 
     expect(await jump(box.environment, session, pid)).toMatchObject({
@@ -84,6 +90,6 @@ if (hasX && ZELLIJ) {
     });
     expect(await action('list-clients')).toContain('terminal_1');
     expect(await frontWindow(box)).not.toBe('elsewhere');
-    await expect.poll(() => isInFront(box.environment, session)).toBe(true);
+    await expect.poll(() => isSelected(box, pid)).toBe(true);
   });
 }

@@ -1,0 +1,14 @@
+import type { Session, SessionLists } from '../../common/session.ts';
+import { oneLine } from '../../common/text.ts';
+
+/** The session with this id, or with an id that starts so, as `perch status` prints it. */
+export function findSession({ sessions, resumable, recentlyClosed }: SessionLists, id: string): Session {
+  const all = [...sessions, ...resumable, ...recentlyClosed];
+  const startsSo = ({ id: whole, host }: Session) =>
+    whole.startsWith(id) || (host !== null && whole.startsWith(`${host.name}/${id}`));
+  const exact = all.filter((session) => session.id === id);
+  const [match, another] = exact.length > 0 ? exact : all.filter(startsSo);
+  if (!match) throw new Error(`No session's id starts with "${oneLine(id)}". "perch status" lists them.`);
+  if (another) throw new Error(`More than one session's id starts with "${oneLine(id)}".`);
+  return match;
+}
