@@ -15,6 +15,8 @@ export interface LiveSessions {
   setFigures(id: string, figures: Figures): void;
   /** Calls back whenever a live session's main transcript has changed on disk. */
   onTranscriptChange(listener: (id: string) => void): void;
+  /** Calls back when the doctor's test event arrives. */
+  onPing(listener: (sessionId: string, via: 'http' | 'spool') => void): void;
   noteDecision(id: string, text: string): void;
   /** Replaces all of another machine's sessions. Their ids must not collide with local ones. */
   setRemote(host: string, sessions: Session[]): void;

@@ -133,7 +133,7 @@ export async function startMonitor(
   addRoutes(router, {
     token: context.address.token,
     board: running.board,
-    receive: running.tracker.receive,
+    receive: running.receive,
     call,
     listen: subscribe,
   });

@@ -9,7 +9,7 @@ export const MOST_PROMPT = 500;
 export const MOST_REPLY = 1000;
 
 // Only the two required fields can make a payload fail; any other of an unexpected type counts as absent.
-export const HookEnvelope = z.object({
+const HookEnvelope = z.object({
   session_id: z.string().min(1).max(256),
   // Not an enum: Claude Code adds events between our releases.
   hook_event_name: z.string().min(1),
@@ -205,6 +205,12 @@ function phaseOf(name: string, { source, reason }: Fields): HookEvent['phase'] {
   if (reason === 'clear' || reason === 'resume') return 'replaced';
   // A shutdown, SIGTERM and a closed terminal all give "other".
   return reason === 'other' ? 'terminated' : 'quit';
+}
+
+/** The id that the doctor's test event carries; null for any other payload. */
+export function pingIn(json: unknown): string | null {
+  const { hook_event_name: name, session_id: id } = fields(json);
+  return name === 'PerchPing' ? text(id) : null;
 }
 
 /** Throws a ZodError for what is not a hook payload, and gives null for an unknown event. */

@@ -37,4 +37,12 @@ export function addMonitorCommands(program: Command, environment: Environment): 
         command.error('error: --dismiss needs an id or --all');
       await (await import('./resume.ts')).resume(environment, id, options);
     });
+
+  program
+    .command('demo')
+    .description('show made-up sessions, kept in a scratch folder')
+    .option('--serve', 'in a browser instead of the tray app')
+    .action(async (options: { serve?: boolean }) =>
+      (await import('../demo/demo.ts')).demo(environment, options),
+    );
 }

@@ -42,7 +42,14 @@ async function lookWithoutMonitor(environment: Environment): Promise<SessionList
     watching: false,
     onTranscriptChange() {},
   });
-  createSpoolDrain({ folder: spoolFolder(perchHome), board, tracker, drained, remove: false, warn })();
+  createSpoolDrain({
+    folder: spoolFolder(perchHome),
+    board,
+    receive: tracker.receive,
+    drained,
+    remove: false,
+    warn,
+  })();
   await tracker.reconcile();
   tracker.tick(0);
   board.commit();

@@ -128,7 +128,7 @@ export function settle(record: SessionRecord, at: number): SessionRecord {
   let { need } = reading;
   if (need && old.need && sameAsk) need = { ...need, id: old.need.id };
   if (record.stuck && isWorking(state)) need = { kind: 'stuck', id: `stuck:${record.lastActivityAt}` };
-  const since = goesOn || sameAsk ? old.since : (reading.since ?? at);
+  const since = goesOn || sameAsk ? Math.min(old.since, reading.since ?? at) : (reading.since ?? at);
   return { ...record, revision: record.revision + 1, trail, shown: { state, label, since, need, ask } };
 }
 

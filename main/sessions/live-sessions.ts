@@ -1,4 +1,5 @@
 import { mkdirSync } from 'node:fs';
+import { pingIn } from '../claude/hook-payload.ts';
 import type { Context, LiveSessions } from '../context.ts';
 import { claudeDirsOf } from '../environment.ts';
 import { spoolFolder } from '../sources/spool.ts';
@@ -7,9 +8,10 @@ import { restore } from '../store/restore.ts';
 import { openSessionStore, type SessionStore } from '../store/session-store.ts';
 import { describeTerminal } from '../terminals/describe-terminal.ts';
 import { type Board, createBoard } from './board.ts';
+import type { Delivery } from './hook-intake.ts';
 import { startPulse } from './pulse.ts';
 import { createSpoolDrain } from './spool-drain.ts';
-import { createTracker, DAY_MS, type Tracker } from './tracker.ts';
+import { createTracker, DAY_MS } from './tracker.ts';
 
 type Surroundings = Pick<Context, 'environment' | 'signal' | 'settings' | 'push' | 'warn'> & {
   checkSettings(): void;
@@ -18,7 +20,7 @@ type Surroundings = Pick<Context, 'environment' | 'signal' | 'settings' | 'push'
 export interface RunningSessions {
   board: Board;
   store: SessionStore;
-  tracker: Tracker;
+  receive(delivery: Delivery): void;
   sessions: LiveSessions;
   /** Catches up with every source, as at start. */
   recheck(): Promise<void>;
@@ -73,8 +75,15 @@ export async function startSessions(surroundings: Surroundings): Promise<Running
   });
   followTerminals(board, surroundings);
 
+  const pingListeners: Parameters<LiveSessions['onPing']>[0][] = [];
+  function receive(delivery: Delivery) {
+    const ping = pingIn(delivery.payload);
+    if (ping === null) tracker.receive(delivery);
+    else for (const listener of pingListeners) listener(ping, delivery.spooled ? 'spool' : 'http');
+  }
+
   const folder = spoolFolder(perchHome);
-  const drain = createSpoolDrain({ folder, board, tracker, drained: restored.drained, remove: true, warn });
+  const drain = createSpoolDrain({ folder, board, receive, drained: restored.drained, remove: true, warn });
   let drainTimer: NodeJS.Timeout | undefined;
   const drainSoon = () => {
     drainTimer ??= setTimeout(() => {
@@ -129,7 +138,7 @@ export async function startSessions(surroundings: Surroundings): Promise<Running
   return {
     board,
     store,
-    tracker,
+    receive,
     recheck,
     sessions: {
       list: board.list,
@@ -139,6 +148,7 @@ export async function startSessions(surroundings: Surroundings): Promise<Running
       setFigures: (sessionId, figures) =>
         board.dispatch({ kind: 'figures', sessionId, figures, ...moment() }),
       noteDecision: (sessionId, text) => board.dispatch({ kind: 'decision', sessionId, text, ...moment() }),
+      onPing: (listener) => void pingListeners.push(listener),
       onTranscriptChange: (listener) => void transcriptListeners.push(listener),
     },
     async close() {

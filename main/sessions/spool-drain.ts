@@ -3,12 +3,12 @@ import { plural } from '../../common/text.ts';
 import type { Context } from '../context.ts';
 import { readSpool, removeSpooled } from '../sources/spool.ts';
 import type { Board } from './board.ts';
-import type { Tracker } from './tracker.ts';
+import type { Delivery } from './hook-intake.ts';
 
 interface Options {
   folder: string;
   board: Board;
-  tracker: Tracker;
+  receive(delivery: Delivery): void;
   /** The keys of events that were applied before the last stop. */
   drained: string[];
   /** False for a reader that does not hold the lock. */
@@ -17,7 +17,7 @@ interface Options {
 }
 
 /** Returns the function that applies each waiting event once: its key is stored with its effect, before its file goes. */
-export function createSpoolDrain({ folder, board, tracker, drained, remove, warn }: Options): () => void {
+export function createSpoolDrain({ folder, board, receive, drained, remove, warn }: Options): () => void {
   let applied = new Set(drained);
   return () => {
     try {
@@ -25,7 +25,7 @@ export function createSpoolDrain({ folder, board, tracker, drained, remove, warn
       const fresh = events.filter(({ key }) => !applied.has(key));
       for (const event of fresh) {
         try {
-          tracker.receive({ ...event, at: Math.min(event.at, Date.now()), spooled: true });
+          receive({ ...event, at: Math.min(event.at, Date.now()), spooled: true });
         } catch {
           // The hook also spools what the receiver refused.
         }
