@@ -24,7 +24,7 @@ export function ContextGauge({ session }: { session: Session }) {
   if (used === null) return null;
   if (!size)
     return (
-      <span className="figure" title="Tokens in the context">
+      <span className="figure figure-context" title="Tokens in the context">
         {formatTokens(used)}
       </span>
     );
@@ -32,12 +32,12 @@ export function ContextGauge({ session }: { session: Session }) {
   const tone = share >= NEARLY_FULL ? 'attention' : 'neutral';
   return (
     <span
-      className="figure gauge"
+      className="figure figure-context gauge"
       data-tone={tone}
       title={`Context: ${formatTokens(used)} of ${formatTokens(size)} tokens`}
     >
       <Meter share={share} tone={tone} label="Context in use" />
-      <span>{Math.round(share * 100)}%</span>
+      {Math.round(share * 100)}%
     </span>
   );
 }
@@ -55,7 +55,7 @@ export function CacheCountdown({ session }: { session: Session }) {
   const left = useCacheLeft(session);
   if (!left) return null;
   return (
-    <span className="figure figure-cache" title={`The prompt cache expires in ${left}`}>
+    <span className="figure" title={`The prompt cache expires in ${left}`}>
       <Timer />
       {left}
     </span>

@@ -32,8 +32,9 @@ export function FirstRun() {
     <div className="first-run">
       <div className="stack">
         <header>
+          <span className="bird" />
           <h1>{installed ? 'No sessions are running' : 'Welcome to Perch'}</h1>
-          <p>Perch watches your Claude Code sessions and tells you which one needs you.</p>
+          <p>Perch tells you which of your Claude Code sessions needs you.</p>
         </header>
         <ol className="card">
           {installed ? (

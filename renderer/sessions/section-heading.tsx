@@ -40,7 +40,7 @@ export function SectionHeading({ section: { group, sessions }, folded, onToggle 
         </button>
       )}
       {group === 'resumable' && first?.recoveredAt && (
-        <span className="truncate">· lost {formatTime(Date.parse(first.recoveredAt) / 1000)}</span>
+        <span className="section-note truncate">lost {formatTime(Date.parse(first.recoveredAt) / 1000)}</span>
       )}
       {group === 'resumable' && sessions.length > 1 && (
         <>

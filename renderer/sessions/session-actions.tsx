@@ -1,4 +1,4 @@
-import { Bell, BellOff, Copy, OctagonX, SquareTerminal, X } from 'lucide-react';
+import { Bell, BellOff, Copy, Power, SquareTerminal, X } from 'lucide-react';
 import { useState } from 'react';
 import { nameOf } from '../../common/session-groups.ts';
 import type { Session } from '../../common/session.ts';
@@ -26,7 +26,7 @@ function Stop({ session }: { session: Session }) {
   const run = () => call('sessions.stop', { id: session.id });
   return (
     <>
-      <IconButton icon={OctagonX} label="Stop session…" onClick={() => setAsking(true)} />
+      <IconButton icon={Power} label="Stop session…" onClick={() => setAsking(true)} />
       {asking && (
         <Dialog
           title="Stop this session?"

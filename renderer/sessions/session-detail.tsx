@@ -67,6 +67,11 @@ export function SessionDetail({ session, held, notice, onJump, onBack }: DetailP
           )}
         </div>
       </header>
+      {notice && (
+        <div className="detail-notice">
+          <Notice tone="accent">{notice}</Notice>
+        </div>
+      )}
       <Tabs label="Details" options={tabs} value={tab} onChange={setTab} />
       <div
         key={tab}
@@ -80,7 +85,6 @@ export function SessionDetail({ session, held, notice, onJump, onBack }: DetailP
           <Suspense fallback={<Loading />}>
             {tab === 'overview' && (
               <>
-                {notice && <Notice tone="accent">{notice}</Notice>}
                 <StateCard session={session} held={held} />
                 <Overview session={session} />
               </>

@@ -56,7 +56,7 @@ export const SessionRow = memo(function SessionRow({ session, muted, onJump }: R
           </span>
         )}
         <CacheCountdown session={session} />
-        <ContextGauge session={session} />
+        {session.lifecycle === 'active' && <ContextGauge session={session} />}
       </div>
       {action && (
         <span className="session-row-action" onClick={stop} onDoubleClick={stop}>

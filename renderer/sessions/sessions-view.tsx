@@ -3,13 +3,14 @@ import { MousePointerClick, SearchX } from 'lucide-react';
 import { type KeyboardEvent, useCallback, useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import type { Destination } from '../../common/desktop-requests.ts';
 import type { Session } from '../../common/session.ts';
-import { useApp } from '../shell/app-context.ts';
+
 import { call } from '../ui/bridge.ts';
 import { Button } from '../ui/button.tsx';
 import { ErrorBoundary } from '../ui/error-boundary.tsx';
 import { SearchInput } from '../ui/inputs.tsx';
 import { EmptyState, ErrorState, Loading } from '../ui/states.tsx';
 import { toastError } from '../ui/toast.tsx';
+import { useKeyDown } from '../ui/use-key-down.ts';
 import { useQuery } from '../ui/use-query.ts';
 import { FirstRun } from './first-run.tsx';
 import { HooksOffer, UnreachableHosts } from './list-notices.tsx';
@@ -29,10 +30,11 @@ interface Selection {
   id?: string;
   open?: boolean;
   focus?: 'list' | 'detail';
+  /** Why the user was brought here. */
+  notice?: string;
 }
 
 function Sessions({ sessions, destination }: { sessions: Session[]; destination: Destination }) {
-  const { navigate } = useApp();
   const list = useRef<HTMLDivElement>(null);
   const detail = useRef<HTMLElement>(null);
   const [filter, setFilter] = useState('');
@@ -44,11 +46,11 @@ function Sessions({ sessions, destination }: { sessions: Session[]; destination:
   const firstId = sections.find(({ group }) => filter || group !== 'scripted')?.sessions[0]?.id;
   const selected = sessions.find(({ id }) => id === selection.id);
   if (arrivedAt !== destination) {
-    const { sessionId } = destination;
+    const { sessionId, notice } = destination;
     setArrivedAt(destination);
     select(
       sessionId
-        ? { id: sessionId, open: true, focus: 'list' }
+        ? { id: sessionId, open: true, focus: 'list', notice }
         : { id: selection.id ?? firstId, focus: 'list' },
     );
     setFilter('');
@@ -60,17 +62,14 @@ function Sessions({ sessions, destination }: { sessions: Session[]; destination:
     if (selection.focus === 'list') list.current?.focus();
   }, [selection]);
 
-  const jump = useCallback(
-    async (id: string) => {
-      try {
-        const { raised, place } = await call('sessions.jump', { id });
-        if (!raised) navigate({ view: 'sessions', sessionId: id, notice: place });
-      } catch (error) {
-        toastError(error);
-      }
-    },
-    [navigate],
-  );
+  const jump = useCallback(async (id: string) => {
+    try {
+      const { raised, place } = await call('sessions.jump', { id });
+      if (!raised) select({ id, open: true, focus: 'list', notice: place });
+    } catch (error) {
+      toastError(error);
+    }
+  }, []);
 
   function leaveFilter(event: KeyboardEvent): void {
     if (event.nativeEvent.isComposing) return;
@@ -81,9 +80,12 @@ function Sessions({ sessions, destination }: { sessions: Session[]; destination:
   }
 
   const back = () => select({ id: selection.id, focus: 'list' });
-  function leaveDetail({ key, target }: KeyboardEvent): void {
-    if (key === 'Escape' && target instanceof Element && !target.closest('dialog')) back();
-  }
+  useKeyDown(({ key, target }) => {
+    // The focus falls to the body when the button that had it goes, as it does once a request is answered.
+    const adrift = target === document.body;
+    const inDetail = target instanceof Node && detail.current?.contains(target);
+    if (key === 'Escape' ? adrift || inDetail : adrift && key.startsWith('Arrow')) back();
+  });
 
   return (
     <div className="sessions" data-open={(selected && selection.open) || undefined}>
@@ -116,19 +118,13 @@ function Sessions({ sessions, destination }: { sessions: Session[]; destination:
           <HooksOffer />
         </div>
       </div>
-      <section
-        ref={detail}
-        className="sessions-detail-pane"
-        aria-label="Session details"
-        tabIndex={-1}
-        onKeyDown={leaveDetail}
-      >
+      <section ref={detail} className="sessions-detail-pane" aria-label="Session details" tabIndex={-1}>
         {selected ? (
           <ErrorBoundary key={selected.id}>
             <SessionDetail
               session={selected}
               held={held?.find(({ sessionId }) => sessionId === selected.id)}
-              notice={destination.sessionId === selected.id ? destination.notice : undefined}
+              notice={selection.notice}
               onJump={jump}
               onBack={back}
             />

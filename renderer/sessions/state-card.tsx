@@ -1,5 +1,5 @@
 import './state-card.css';
-import { Copy, Play } from 'lucide-react';
+import { Play } from 'lucide-react';
 import type { HeldRequest } from '../../common/hook-requests.ts';
 import type { Session, StateContext } from '../../common/session.ts';
 import { Button } from '../ui/button.tsx';
@@ -30,9 +30,7 @@ function ResumeOffer({ session }: { session: Session }) {
         <Button variant="primary" icon={Play} onClick={() => resume([session])}>
           Resume
         </Button>
-        <Button icon={Copy} onClick={() => copyResumeCommand(session)}>
-          Copy command
-        </Button>
+        <Button onClick={() => copyResumeCommand(session)}>Copy command</Button>
         <Button variant="quiet" onClick={() => dismiss([session])}>
           Dismiss
         </Button>

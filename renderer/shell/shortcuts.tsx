@@ -1,9 +1,10 @@
 import { Keyboard } from 'lucide-react';
-import { useEffect, useEffectEvent, useState } from 'react';
+import { useState } from 'react';
 import { call, isDesktop } from '../ui/bridge.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { toastError } from '../ui/toast.tsx';
+import { useKeyDown } from '../ui/use-key-down.ts';
 import { useApp } from './app-context.ts';
 import { VIEWS } from './views.ts';
 
@@ -23,7 +24,7 @@ export function Shortcuts() {
     const typing =
       target instanceof Element &&
       target.matches('input:not([type=checkbox], [type=radio]), textarea, select');
-    if (altKey || (typing && !command) || document.querySelector('dialog[open]')) return undefined;
+    if (altKey || (typing && !command)) return undefined;
     const view = command && key === ',' ? 'settings' : VIEWS[Number(key) - 1]?.view;
     if (view) return () => navigate({ view });
     if (key === (command ? 'f' : '/')) return focusSearch;
@@ -31,16 +32,12 @@ export function Shortcuts() {
     return key === '?' ? () => setListed(true) : undefined;
   }
 
-  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+  useKeyDown((event) => {
     const action = actionFor(event);
     if (!action) return;
     event.preventDefault();
     action();
   });
-  useEffect(() => {
-    addEventListener('keydown', onKeyDown);
-    return () => removeEventListener('keydown', onKeyDown);
-  }, []);
 
   const keys = {
     'Next or previous session': ['↓', '↑', 'J', 'K'],

@@ -20,6 +20,7 @@ export function TopBar({
   const togglePause = () => updateSettings({ notificationsPaused: !paused });
   return (
     <header className="top-bar">
+      <span className="bird" />
       <nav aria-label="Views">
         {VIEWS.map(({ view, label, icon: Icon }) => (
           <button

@@ -36,6 +36,8 @@ export function CodeBlock(props: CodeProps) {
   return <Frame {...props}>{revealed(props.text)}</Frame>;
 }
 
+/** An element for each line of a longer diff would freeze the window. */
+const MAX_COLOURED_LINES = 3000;
 const LINE_KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };
 
 /** `text` is a unified diff, or just lines that start with `+`, `-` or a space. File headers are left out. */
@@ -43,9 +45,11 @@ export function DiffView(props: CodeProps) {
   const body = props.text
     .replace(/^(Index: .*\n)?(=+\n)?--- .*\n\+\+\+ .*\n(?=@@)/, '')
     .replace(/\r?\n$/, '');
+  const lines = body.split(/\r?\n/);
+  if (lines.length > MAX_COLOURED_LINES) return <CodeBlock {...props} />;
   return (
     <Frame {...props}>
-      {body.split(/\r?\n/).map((line, index) => (
+      {lines.map((line, index) => (
         <span key={index} className="diff-line" data-kind={LINE_KINDS[line.charAt(0)]}>
           <span>{line.charAt(0)}</span>
           {revealed(line.slice(1))}

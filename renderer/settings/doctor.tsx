@@ -14,7 +14,7 @@ const RESULTS = {
   failed: { icon: CircleX, tone: 'danger', children: 'Failed' },
 } as const;
 
-export function Diagnostics() {
+export function Doctor() {
   const { version, port, perchHome, home } = useApp().status;
   const doctor = useQuery('doctor.run', undefined);
   return (
