@@ -10,7 +10,7 @@ export interface HookStatus {
   state: 'absent' | 'installed' | 'outdated' | 'missing' | 'unreadable';
   problem: string | null;
   transport: Transport | null;
-  /** The oldest Claude Code found to use this folder, which decides the events to install. */
+  /** The oldest Claude Code that uses this folder, where there are hooks and one was found. */
   clientVersion: string | null;
 }
 

@@ -37,3 +37,6 @@ export function eventsKnownTo(version: string | null): string[] {
     .filter(([, since]) => gte(version ?? ALWAYS, since))
     .map(([event]) => event);
 }
+
+/** Whether the client is known to show its dialog while a PermissionRequest hook waits. */
+export const keepsDialogUsable = (version: string): boolean => gte(version, '2.1.358');

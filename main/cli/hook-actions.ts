@@ -37,9 +37,11 @@ export function install(environment: Environment, transport?: Transport): Promis
 }
 
 export function uninstall(environment: Environment): Promise<void> {
-  return forEachTarget(everyTarget(environment, readSettings(environment.perchHome)), (target) => {
+  return forEachTarget(everyTarget(environment, readSettings(environment.perchHome)), async (target) => {
     const file = claudeSettingsFile(target.claudeDir);
-    console.log(uninstallHooks(target) ? `Removed the hooks from ${file}` : `Perch has no hooks in ${file}`);
+    console.log(
+      (await uninstallHooks(target)) ? `Removed the hooks from ${file}` : `Perch has no hooks in ${file}`,
+    );
   });
 }
 

@@ -27,4 +27,11 @@ export function addHookCommands(program: Command, environment: Environment): voi
     .description('Say whether the hooks are installed and up to date')
     .option('--json', 'print JSON')
     .action(async ({ json }: { json?: true }) => (await actions()).status(environment, json));
+  program
+    .command('doctor')
+    .description("Test each link from Claude Code's settings to a notification")
+    .option('--json', 'print JSON')
+    .action(async ({ json }: { json?: true }) =>
+      (await import('./doctor-action.ts')).doctor(environment, json),
+    );
 }

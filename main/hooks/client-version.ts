@@ -3,21 +3,21 @@ import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import compare from 'semver/functions/compare.js';
-import which from 'which';
 import { z } from 'zod';
+import { pidOfRegistryFile } from '../claude/registry-entry.ts';
 import type { Environment } from '../environment.ts';
+import { findProgram, variablesForChild } from '../terminals/programs.ts';
 
 const versionIn = (text: string) => /\b(?:(?:0|[1-9]\d{0,8})\.){2}(?:0|[1-9]\d{0,8})\b/.exec(text)?.[0];
 const RegistryEntry = z.object({ pid: z.int().min(2), version: z.string() });
 
-/** A desktop app's PATH seldom has the folders that Claude Code's own installers use. */
-async function commandVersion({ variables, home }: Environment): Promise<string | undefined> {
-  const folders = [variables.PATH, path.join(home, '.local', 'bin'), path.join(home, '.claude', 'local')];
+async function commandVersion(environment: Environment): Promise<string | undefined> {
+  const claude = findProgram(environment, 'claude');
+  if (!claude) return undefined;
   try {
-    const claude = await which('claude', { path: folders.filter(Boolean).join(path.delimiter) });
     // npm's launcher on Windows is a batch file, which only a shell can start.
     const shell = /\.cmd$/i.test(claude);
-    const options = { env: variables, shell, timeout: 10_000, windowsHide: true };
+    const options = { env: variablesForChild(environment), shell, timeout: 10_000, windowsHide: true };
     const { stdout } = await promisify(execFile)(shell ? `"${claude}"` : claude, ['--version'], options);
     return versionIn(stdout);
   } catch {
@@ -33,9 +33,7 @@ async function runningVersions(claudeDir: string): Promise<(string | undefined)[
     process.kill(pid, 0);
     return versionIn(version);
   };
-  return Promise.all(
-    names.filter((name) => /^\d+\.json$/.test(name)).map((name) => versionOf(name).catch(() => undefined)),
-  );
+  return Promise.all(names.filter(pidOfRegistryFile).map((name) => versionOf(name).catch(() => undefined)));
 }
 
 /** The oldest client that reads this folder's settings: an editor may bring an older one of its own. */

@@ -4,8 +4,8 @@ import { readText, writePrivately } from '../store/files.ts';
 
 const Installed = z.object({
   transport: z.enum(['http', 'file']),
-  /** Every event that was ever installed. One that the settings lack has been removed by someone else. */
-  events: z.array(z.string()),
+  /** The hooks that Perch put there. One that the settings lack has been removed by someone else. */
+  hooks: z.array(z.string()),
   /** The user's own empty lists, which uninstalling leaves in place. */
   keptEmpty: z.array(z.string()),
 });

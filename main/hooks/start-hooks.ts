@@ -1,7 +1,51 @@
-import type { HookRequests } from '../../common/hook-requests.ts';
+import { z } from 'zod';
+import type { Decision, HookRequests } from '../../common/hook-requests.ts';
 import type { Context } from '../context.ts';
-import type { Handlers } from '../handlers.ts';
+import { handle, type Handlers, NoInput } from '../handlers.ts';
+import { startAnswering } from './answering.ts';
+import { runDoctor } from './doctor.ts';
+import type { Target } from './hook-plan.ts';
+import {
+  configuredTargets,
+  everyTarget,
+  forEachTarget,
+  installHooks,
+  previewInstall,
+  uninstallHooks,
+} from './installation.ts';
+import { runningPatient } from './running-patient.ts';
+import { keepHooksUp } from './upkeep.ts';
 
-export function startHooks(_context: Context): Partial<Handlers<HookRequests>> {
-  return {};
+const DecisionInput: z.ZodType<Decision> = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('allow') }),
+  z.object({ kind: z.literal('deny'), message: z.string().optional() }),
+  z.object({ kind: z.literal('answers'), answers: z.record(z.string(), z.string()) }),
+]);
+
+export function startHooks(context: Context): Handlers<HookRequests> {
+  const { environment } = context;
+  const check = keepHooksUp(context);
+  const held = startAnswering(context);
+  const patient = runningPatient(context);
+  const configured = () => configuredTargets(environment, context.settings());
+
+  async function change(targets: Target[], edit: (target: Target) => Promise<boolean>) {
+    await forEachTarget(targets, edit);
+    return check();
+  }
+
+  return {
+    'hooks.status': handle(NoInput, check),
+    'hooks.preview': handle(NoInput, () => Promise.all(configured().map(previewInstall))),
+    'hooks.install': handle(NoInput, () => change(configured(), installHooks)),
+    'hooks.uninstall': handle(NoInput, () =>
+      change(everyTarget(environment, context.settings()), uninstallHooks),
+    ),
+    'doctor.run': handle(NoInput, () => runDoctor(environment, context.settings(), patient())),
+    'answers.list': handle(NoInput, held.list),
+    'answers.decide': handle(z.object({ id: z.string(), decision: DecisionInput }), ({ id, decision }) => {
+      held.decide(id, decision);
+      return undefined;
+    }),
+  };
 }

@@ -16,7 +16,7 @@ import { readText } from '../store/files.ts';
 
 /**
  * Events that a hook could not deliver wait in a ring of files named by number. Each has one header line,
- * `perch1 PID HOOK_PID TRY MACHINE:PID_NAMESPACE`, then the payload or, of a long one, both its ends.
+ * `perch1 PID HOOK_PID TRY MACHINE:NAMESPACE`, then the payload or, of a long one, both its ends.
  * So the spool never passes 16,381 files of 16 KiB, 256 MiB in all.
  */
 const SLOTS = 16_381;
@@ -29,12 +29,25 @@ const HEADER = /^perch1 (\S*) (\d+) (\d+) (.*)\n/;
 /** A file that is still incomplete after this long has lost its writer. */
 const WRITING_MS = 10_000;
 
-/** Spools `$1` into the folder `$d`. It starts only `readlink` for an event of ordinary size. */
+/** Linux 5.14 and later give an open namespace's number on the fourth line, which spares a `readlink`. */
+const DOMAIN_SCRIPT =
+  'h= n=; read h </etc/machine-id; { read k; read k; read k; read k n; n=${n:-$(readlink /dev/fd/3)}; } 3</proc/self/ns/pid </proc/self/fdinfo/3;';
+
+/** Spools `$1` into the folder `$d`, with built-ins alone unless it is long. Lengths need `LC_ALL=C`. */
 export const SPOOL_SCRIPT = [
-  'LC_ALL=C; umask 077; set -C; h=; read -r h </etc/machine-id; h=$h:$(readlink /proc/self/ns/pid); i=0;',
+  `${DOMAIN_SCRIPT} umask 077; set -C; i=0;`,
   `while [ $((i+=1)) -le ${LAST_TRY} ]; do f=$d/$((($$+i*i*127)%${SLOTS})); [ $i = ${LAST_TRY} ] && rm -f "$f";`,
-  `{ printf 'perch1 %.9s %s %s %.99s\\n%.${HEAD_BYTES}s' "\${CLAUDE_PID:-$PPID}" $$ $i "$h" "$1";`,
+  `{ printf 'perch1 %.9s %s %s %.99s\\n%.${HEAD_BYTES}s' "\${CLAUDE_PID:-$PPID}" $$ $i "$h:$n" "$1";`,
   `[ \${#1} -le ${HEAD_BYTES} ] || printf %s "$1" | tail -c ${TAIL_BYTES}; exit 0; } >"$f"; done; exit 0`,
+].join(' ');
+
+/** The same in PowerShell, for the bytes `$b` of the client `$p`. */
+export const POWERSHELL_SPOOL_SCRIPT = [
+  `if ($b.Length -gt ${HEAD_BYTES}) { $b = $b[0..${HEAD_BYTES - 1}] + $b[-${TAIL_BYTES}..-1] };`,
+  `foreach ($i in 1..${LAST_TRY}) { try { $f = [IO.Path]::Combine($d, [string](($PID + $i * $i * 127) % ${SLOTS}));`,
+  `if ($i -eq ${LAST_TRY}) { [IO.File]::Delete($f) }; $w = [IO.File]::Open($f, 'CreateNew', 'Write', 'Read');`,
+  `$e = [Text.Encoding]::ASCII.GetBytes(('perch1 {0} {1} {2} :' -f $p, $PID, $i) + [char]10) + $b;`,
+  '$w.Write([byte[]]$e, 0, $e.Length); $w.Close(); exit 0 } catch {} }',
 ].join(' ');
 
 export interface SpooledHook {
@@ -61,10 +74,12 @@ function orNothing<Value>(read: () => Value): Value | undefined {
   }
 }
 
+const plainDomain = (domain: string) => domain.replace(/pid:\[(\d+)]$/, '$1');
+
 /** What the script writes when it runs beside this process. Both parts are empty except on Linux. */
 function ownDomain(): string {
   const machine = orNothing(() => readText('/etc/machine-id')?.trim());
-  return `${machine ?? ''}:${orNothing(() => readlinkSync('/proc/self/ns/pid')) ?? ''}`;
+  return plainDomain(`${machine ?? ''}:${orNothing(() => readlinkSync('/proc/self/ns/pid')) ?? ''}`);
 }
 
 /** A container may write to the folder, so a slot is never followed as a link or waited on as a pipe. */
@@ -92,7 +107,7 @@ function parseSlot(bytes: Buffer) {
     pid: /^\d+$/.test(pid ?? '') && Number(pid) > 1 ? Number(pid) : null,
     hookPid: Number(hookPid),
     displacedAnother: Number(tries) === LAST_TRY,
-    domain,
+    domain: plainDomain(domain),
     payload,
   };
 }

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { spoolFolder } from '../../main/sources/spool.ts';
+import { until } from './sandbox.ts';
 
 export const spoolOf = (box) => spoolFolder(box.perchHome);
 
@@ -19,3 +20,14 @@ export async function fireHook(box, payload, { pid = 4242, env = {}, shell = ['s
   if (run.code !== 0 || run.stdout || run.stderr)
     throw new Error(`The hook made itself felt: ${JSON.stringify(run)}`);
 }
+
+/** A running monitor with its hooks installed and answering turned on. */
+export async function startAnswering(box) {
+  box.write(path.join(box.perchHome, 'settings.json'), { answerFromPerch: true });
+  await box.serve();
+  await box.call('hooks.install');
+  return box;
+}
+
+/** The request that the monitor offers to answer, once it does. */
+export const offered = (box) => until(async () => (await box.call('answers.list'))[0], 40_000);

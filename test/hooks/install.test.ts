@@ -1,0 +1,202 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { handlersOf } from '../support/installed-hooks.ts';
+import { CLI, DIST } from '../support/sandbox.ts';
+import { sandbox } from '../support/test-sandbox.ts';
+
+const SETTINGS = '.claude/settings.json';
+const THEIRS = { type: 'command', command: '~/bin/perch-hook.sh' };
+const USERS = {
+  model: 'opus',
+  statusLine: { type: 'command', command: 'echo hi' },
+  hooks: { Stop: [{ hooks: [THEIRS] }], PreToolUse: [{ matcher: 'Bash', hooks: [THEIRS] }] },
+  env: { NAME: 'Zoë 日本' },
+};
+const pretty = (indent) => `${JSON.stringify(USERS, null, indent)}\n`;
+const saved = (box, file = SETTINGS) => fs.readFileSync(path.join(box.home, file), 'utf8');
+const events = (box) => Object.keys(box.readJson(SETTINGS).hooks);
+const status = async (box) => JSON.parse((await box.perch('hooks', 'status', '--json')).stdout);
+
+async function hooks(box, ...args) {
+  const run = await box.perch('hooks', ...args);
+  expect(run).toMatchObject({ code: 0 });
+  return run;
+}
+
+test("installing keeps the user's settings, makes a backup and can be repeated", async () => {
+  const box = sandbox();
+  box.write(SETTINGS, pretty(2));
+  expect(await status(box)).toMatchObject([{ state: 'absent' }]);
+  await hooks(box, 'install');
+
+  expect(box.readJson(SETTINGS)).toMatchObject({ ...USERS, hooks: {} });
+  expect(handlersOf(box, 'Stop')).toEqual([THEIRS, expect.objectContaining({ async: true })]);
+  expect(saved(box)).toBe(`${JSON.stringify(box.readJson(SETTINGS), null, 2)}\n`);
+  expect(events(box).filter((event) => /Worktree|MessageDisplay/.test(event))).toEqual([]);
+  expect(await status(box)).toMatchObject([
+    { state: 'installed', transport: 'http', clientVersion: '2.1.358' },
+  ]);
+
+  const { ino } = fs.statSync(path.join(box.home, SETTINGS));
+  expect((await hooks(box, 'install')).stdout).toContain('up to date');
+  expect(fs.statSync(path.join(box.home, SETTINGS)).ino).toBe(ino);
+
+  await hooks(box, 'install', '--transport', 'file');
+  await hooks(box, 'install');
+  expect(await status(box)).toMatchObject([{ state: 'installed', transport: 'file' }]);
+  expect(handlersOf(box, 'Stop')).toHaveLength(2);
+  expect(saved(box, `${SETTINGS}.perch-backup`)).toBe(pretty(2));
+});
+
+test.each(
+  Object.entries({
+    tabs: pretty('\t'),
+    'a byte order mark and CRLF': `\ufeff${pretty(4).replaceAll('\n', '\r\n')}`,
+    'one line': JSON.stringify(USERS),
+    'escapes and numbers that would not survive rewriting':
+      '{ "a": "\\u00e9\\/", "b": 1.0e3,\n\n  "c": 12345678901234567890 }',
+    'an empty hooks object': '{\n  "hooks": {}\n}\n',
+    'an empty list of hooks': '{\n  "hooks": {\n    "Stop": []\n  }\n}\n',
+    'the hooks key twice':
+      '{"hooks": {"Stop": []}, "hooks": {"Later": 5, "Stop": [7, {"hooks": [{"type": "http"}]}]}}',
+  }),
+)('a file with %s is the same again after uninstalling', async (_, text) => {
+  const box = sandbox();
+  box.write(SETTINGS, text);
+  await hooks(box, 'install');
+  expect(JSON.parse(saved(box).replace('\ufeff', '')).hooks.Stop.at(-1).hooks[0].command).toContain('curl');
+  if (text.includes('\r')) expect(saved(box)).toMatch(/^\ufeff([^\n]*\r\n)+$/);
+  await hooks(box, 'uninstall');
+  expect(saved(box)).toBe(text);
+  expect(await status(box)).toMatchObject([{ state: 'absent' }]);
+});
+
+test('starts from an empty file, or from no Claude folder at all', async () => {
+  const box = sandbox();
+  fs.rmSync(box.claudeDir, { recursive: true });
+  await hooks(box, 'uninstall');
+  expect(fs.existsSync(box.claudeDir)).toBe(false);
+  await hooks(box, 'install');
+  expect(fs.statSync(path.join(box.home, SETTINGS)).mode & 0o777).toBe(0o600);
+  const fresh = saved(box);
+  box.write(SETTINGS, ' \n');
+  await hooks(box, 'install');
+  expect(saved(box)).toBe(fresh);
+});
+
+test("uninstalling spares a hook that the user added to one of Perch's groups", async () => {
+  const box = sandbox();
+  await hooks(box, 'install');
+  const settings = box.readJson(SETTINGS);
+  settings.hooks.Stop[0].hooks.push(THEIRS);
+  box.write(SETTINGS, settings);
+  await hooks(box, 'uninstall');
+  expect(box.readJson(SETTINGS)).toEqual({ hooks: { Stop: [{ hooks: [THEIRS] }] } });
+});
+
+test.each([
+  ['{"model":', 'line 1 is not valid JSON'],
+  ['{\r\n  "a": 1,\r\n}', 'line 3 is not valid JSON'],
+  ['{\n  // mine\n  "a": 1\n}', 'line 2 is not valid JSON'],
+  ['[]', 'does not hold a JSON object'],
+  ['{"hooks": []}', '"hooks" is not an object'],
+  ['{"hooks": {"Stop": {}}}', '"hooks.Stop" is not a list'],
+  [Buffer.from('\ufeff{}', 'utf16le'), 'not saved as UTF-8'],
+  [Buffer.from('{"a": "é"}', 'latin1'), 'not saved as UTF-8'],
+])('refuses %j, names the cause and changes no byte', async (text, cause) => {
+  const box = sandbox();
+  const file = box.write(SETTINGS, text);
+  const run = await box.perch('hooks', 'install');
+  expect(run).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining(cause) });
+  expect(run.stderr).toContain(file);
+  expect(fs.readFileSync(file)).toEqual(Buffer.from(text));
+});
+
+test.each([0o600, 0o664])('keeps a symbolic link, and mode %d on its target', async (mode) => {
+  const box = sandbox();
+  const target = box.write('dotfiles/claude.json', pretty(2));
+  const link = path.join(box.home, SETTINGS);
+  fs.chmodSync(target, mode);
+  fs.symlinkSync('../dotfiles/claude.json', link);
+  for (const action of ['install', 'uninstall']) {
+    await hooks(box, action);
+    expect(fs.readlinkSync(link)).toBe('../dotfiles/claude.json');
+    expect(fs.statSync(target).mode & 0o777).toBe(mode);
+    expect(fs.readFileSync(target, 'utf8').includes('curl')).toBe(action === 'install');
+  }
+  expect(fs.readdirSync(path.dirname(target))).toEqual(['claude.json']);
+
+  fs.rmSync(target);
+  expect((await box.perch('hooks', 'install')).stderr).toContain('links to a file that does not exist');
+});
+
+test.each([
+  ['file', 'dotfiles/claude.json', 0o444],
+  ['folder', 'dotfiles', 0o555],
+])('says so when the linked %s is read-only', async (_, locked, mode) => {
+  const box = sandbox();
+  fs.symlinkSync(box.write('dotfiles/claude.json', pretty(2)), path.join(box.home, SETTINGS));
+  // Root may write anything, and the user who stands in for it may not be able to read the checkout.
+  const user = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
+  fs.cpSync(DIST, path.join(box.home, 'dist'), { recursive: true });
+  fs.copyFileSync(process.execPath, path.join(box.home, 'node'));
+  box.write('package.json', { type: 'module' });
+  if (user.uid) execFileSync('chown', ['-R', `${user.uid}:${user.gid}`, box.home]);
+  fs.chmodSync(path.join(box.home, locked), mode);
+  box.onClose(() => fs.chmodSync(path.join(box.home, locked), 0o700));
+
+  const run = await box.exec('./node', [`dist/${path.basename(CLI)}`, 'hooks', 'install'], user);
+  expect(run).toMatchObject({ code: 1, stderr: expect.stringMatching(/settings\.json: it .*is read-only/) });
+  expect(saved(box)).toBe(pretty(2));
+  expect(await status(box)).toMatchObject([{ state: 'absent' }]);
+});
+
+test('registers only the events that the client knows', async () => {
+  const box = sandbox({ claudeVersion: '2.1.70' });
+  await hooks(box, 'install');
+  expect(events(box)).toEqual(expect.arrayContaining(['Stop', 'PermissionRequest', 'PostToolUseFailure']));
+  expect(
+    events(box).filter((event) => /StopFailure|PostCompact|Denied|Batch|Interrupt|Elicit/.test(event)),
+  ).toEqual([]);
+});
+
+test('without a claude command, goes by running sessions, or else keeps to the oldest events', async () => {
+  const box = sandbox();
+  box.env.PATH = path.join(box.home, 'nothing');
+  expect((await hooks(box, 'install')).stderr).toContain('Claude Code was not found');
+  expect(events(box)).toHaveLength(9);
+
+  const register = (pid, version) => box.write(`.claude/sessions/${pid}.json`, { pid, version });
+  const current = register(process.pid, '2.1.358');
+  await hooks(box, 'install');
+  expect(events(box)).toContain('Interrupt');
+
+  fs.rmSync(current);
+  await hooks(box, 'install');
+  expect(events(box)).toContain('Interrupt');
+
+  register(process.pid, '2.1.358');
+  register(process.ppid, '2.1.80');
+  await hooks(box, 'install');
+  expect(events(box)).toContain('StopFailure');
+  expect(events(box)).not.toContain('Interrupt');
+});
+
+test('covers every Claude folder, whatever happens in one of them', async () => {
+  const box = sandbox();
+  delete box.env.CLAUDE_CONFIG_DIR;
+  box.write(path.join(box.perchHome, 'settings.json'), { claudeDirs: ['~/broken', '~/wörk account'] });
+  box.write('broken/settings.json', '{');
+  expect((await box.perch('hooks', 'install')).code).toBe(1);
+  expect((await status(box)).map(({ state }) => state)).toEqual(['installed', 'unreadable', 'installed']);
+
+  box.write(path.join(box.perchHome, 'settings.json'), {});
+  await hooks(box, 'uninstall');
+  expect([box.readJson(SETTINGS), box.readJson('wörk account/settings.json')]).toEqual([{}, {}]);
+});
+
+test('an unknown transport is wrong usage', async () => {
+  expect((await sandbox().perch('hooks', 'install', '--transport', 'pigeon')).code).toBe(2);
+});
