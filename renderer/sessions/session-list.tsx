@@ -51,9 +51,11 @@ export function SessionList({ ref, sections, filtered, selectedId, onSelect, onO
     const index = keys.indexOf(rowId(id));
     if (index >= 0) virtualizer.scrollToIndex(index);
   });
+  // A narrow window hides the list behind the details.
+  const showing = Boolean(virtualizer.scrollRect?.height);
   useEffect(() => {
-    if (selectedId) reveal(selectedId);
-  }, [selectedId]);
+    if (selectedId && showing) reveal(selectedId);
+  }, [selectedId, showing]);
 
   const activate = (session: Session) =>
     canJump(session) ? void onJump(session.id) : onOpen(session.id, true);

@@ -134,7 +134,7 @@ function Sessions({ sessions, destination }: { sessions: Session[]; destination:
             icon={MousePointerClick}
             title={selection.id ? 'That session is no longer listed' : 'No session selected'}
           >
-            Choose a session to see what it asks and what it has done.
+            {selection.notice ?? 'Choose a session to see what it asks and what it has done.'}
           </EmptyState>
         )}
       </section>

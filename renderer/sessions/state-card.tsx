@@ -1,5 +1,5 @@
 import './state-card.css';
-import { Play } from 'lucide-react';
+
 import type { HeldRequest } from '../../common/hook-requests.ts';
 import type { Session, StateContext } from '../../common/session.ts';
 import { Button } from '../ui/button.tsx';
@@ -27,7 +27,7 @@ function ResumeOffer({ session }: { session: Session }) {
         )}
       </p>
       <div className="cluster">
-        <Button variant="primary" icon={Play} onClick={() => resume([session])}>
+        <Button variant="primary" onClick={() => resume([session])}>
           Resume
         </Button>
         <Button onClick={() => copyResumeCommand(session)}>Copy command</Button>

@@ -1,5 +1,5 @@
 import './app.css';
-import { Unplug } from 'lucide-react';
+import { Unplug, X } from 'lucide-react';
 import { lazy, Suspense, useEffect, useState, useSyncExternalStore } from 'react';
 import type { Destination } from '../../common/desktop-requests.ts';
 import { groupOf } from '../../common/session-groups.ts';
@@ -7,6 +7,7 @@ import type { SessionStore } from '../sessions/session-store.ts';
 import { SessionsView } from '../sessions/sessions-view.tsx';
 import { call, connection, isDesktop, usePush } from '../ui/bridge.ts';
 import { CONNECTION_PROBLEMS } from '../ui/browser-bridge.ts';
+import { IconButton } from '../ui/button.tsx';
 import { ErrorBoundary } from '../ui/error-boundary.tsx';
 import { FileDrop } from '../ui/file-drop.tsx';
 import { EmptyState, Loading, Notice } from '../ui/states.tsx';
@@ -61,7 +62,7 @@ export function App({ sessionStore }: { sessionStore: SessionStore }) {
     );
   }
 
-  const { view } = destination;
+  const { view, sessionId, notice } = destination;
   return (
     <AppContext value={{ status: status.data, settings, updateSettings, navigate }}>
       <div className="app">
@@ -73,6 +74,14 @@ export function App({ sessionStore }: { sessionStore: SessionStore }) {
             <Notice tone="danger">{CONNECTION_PROBLEMS[link]} What you see may be out of date.</Notice>
           )}
           <Warnings />
+          {notice && !sessionId && (
+            <Notice
+              tone="accent"
+              action={<IconButton small icon={X} label="Close message" onClick={() => navigate({ view })} />}
+            >
+              {notice}
+            </Notice>
+          )}
           <div className="app-panel">
             <ErrorBoundary key={view}>
               <Suspense fallback={<Loading />}>
