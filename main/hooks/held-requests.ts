@@ -100,8 +100,8 @@ export function heldRequests(context: Context): HeldRequests {
     async hold(request, hungUp) {
       const { tool_name: tool, tool_input: input } = request;
       const { ask } = describeAsk(tool, input, Infinity);
-      const unanswerable = ask.kind === 'question' && ask.questions.length === 0;
-      if (request.agent_id || unanswerable || hungUp.aborted || holds.size >= MOST_HELD) return null;
+      const isBlank = (ask.kind === 'question' ? ask.questions : ask.text).length === 0;
+      if (request.agent_id || isBlank || hungUp.aborted || holds.size >= MOST_HELD) return null;
       return new Promise((finish) => {
         const hold: Hold = {
           id: randomUUID(),

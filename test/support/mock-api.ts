@@ -122,9 +122,9 @@ export class MockApi {
 
   /**
    * After a prompt that contains these words, each request gets the next reply; then, "Done.".
-   * Every session and subagent goes through the replies by itself.
+   * Every session and subagent goes through the replies by itself. A function is given the request's body.
    */
-  on(words: string, ...replies: Reply[]) {
+  on(words: string, ...replies: (Reply | ((request) => Reply))[]) {
     this.#scripts.set(words, replies);
     return this;
   }
@@ -144,7 +144,8 @@ export class MockApi {
     return sendReply(response, body, this.#replyTo(request.headers, body));
   }
 
-  #replyTo(headers, { messages, tools }): Reply {
+  #replyTo(headers, body): Reply {
+    const { messages, tools } = body;
     if (messages.slice(-2).some((message) => says(message, 'Respond with TEXT ONLY')))
       return { text: '<summary>The conversation so far.</summary>' };
     // The client asks for the session's title without tools.
@@ -161,7 +162,8 @@ export class MockApi {
       ].join();
       const step = this.#progress.get(key) ?? 0;
       this.#progress.set(key, step + 1);
-      return this.#scripts.get(words)[step] ?? fallback;
+      const reply = this.#scripts.get(words)[step] ?? fallback;
+      return typeof reply === 'function' ? reply(body) : reply;
     }
     return fallback;
   }
