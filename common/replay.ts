@@ -1,3 +1,6 @@
+/** The `creator` of the HARs that `perch record` writes. */
+export const OWN_CREATOR = 'Perch';
+
 export interface Header {
   name: string;
   value: string;
@@ -109,7 +112,7 @@ export interface Overview {
 export type ShownBlock =
   | { kind: 'text'; text: string; citations: string[] }
   | { kind: 'thinking'; text: string }
-  | { kind: 'tracked'; tag: string; text: string }
+  | { kind: 'tracked'; tag: string; preview: string; text: string }
   | { kind: 'image'; dataUrl: string }
   | { kind: 'call'; title: string; input: string; isCutOff: boolean; result: ToolResult | null }
   | { kind: 'result'; title: string; result: ToolResult }

@@ -32,7 +32,7 @@ export interface Recording {
 }
 
 /** The fields of a request that later requests repeat. */
-export const REPEATED_FIELDS: ReadonlySet<string> = new Set(['messages', 'system', 'tools']);
+export const REPEATED_FIELDS = ['messages', 'system', 'tools'];
 
 export function emptyTraffic(): Traffic {
   return { exchanges: [], inFlight: new Map(), parts: new Map(), partByObject: new WeakMap() };
@@ -49,12 +49,16 @@ function sharedPart({ parts, partByObject }: Traffic, value: unknown, mask: Mask
   return parts.get(hash);
 }
 
-function sharedBody(traffic: Traffic, body: Json, mask: Mask): Json {
-  const share = (value: unknown) => sharedPart(traffic, value, mask);
+/** Replaces each message, tool and system block, and if asked to, the value of every other field. */
+export function mapRepeated(
+  body: Json,
+  part: (value: unknown) => unknown,
+  setting = (value: unknown) => value,
+): Json {
   return Object.fromEntries(
     Object.entries(body).map(([name, value]) => {
-      if (!REPEATED_FIELDS.has(name)) return [name, mask.value(value, true)];
-      return [name, Array.isArray(value) ? value.map(share) : share(value)];
+      if (!REPEATED_FIELDS.includes(name)) return [name, setting(value)];
+      return [name, Array.isArray(value) ? value.map(part) : part(value)];
     }),
   );
 }
@@ -68,7 +72,13 @@ function finish(traffic: Traffic, { request, body, response, reply }: InFlight, 
       url: mask.url(request.url),
       headers: mask.headers(request.headers),
     },
-    body: body && sharedBody(traffic, body, mask),
+    body:
+      body &&
+      mapRepeated(
+        body,
+        (part) => sharedPart(traffic, part, mask),
+        (setting) => mask.value(setting, true),
+      ),
     response: response && {
       status: response.status,
       waitMs: response.waitMs,

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Environment } from '../environment.ts';
 import { readPrices } from '../usage/prices-file.ts';
 import { analyse } from './analysis/analyse.ts';
@@ -12,9 +13,14 @@ export async function printReplay(
 ): Promise<void> {
   const { prices, problem } = readPrices(perchHome);
   if (problem) console.error(problem);
-  const analysis = analyse(await new HarReader(file).read(), prices);
+  const recording = await new HarReader(file).read();
+  const analysis = analyse(recording, prices);
   const report = reportOf(analysis);
   for (const { entry, reason } of report.source.problems) console.error(`Entry ${entry}: ${reason}.`);
   if (options.json) for (const notice of report.notices) console.error(notice);
+  if (options.save) {
+    const { keep } = await import('./keep.ts');
+    console.error(await keep(perchHome, path.basename(file), recording, analysis));
+  }
   console.log(options.json ? JSON.stringify(report, null, 2) : reportText(report));
 }

@@ -1,10 +1,80 @@
+import path from 'node:path';
+import { z } from 'zod';
 import type { ReplayRequests } from '../../common/replay-requests.ts';
 import type { Context } from '../context.ts';
-import type { Handlers } from '../handlers.ts';
+import { handle, type Handlers, NoInput } from '../handlers.ts';
+import { usageClient } from '../usage/usage-client.ts';
+import { callWorker } from '../worker-calls.ts';
+import type { ReplayCalls, ReplayEvent } from './replay-worker.ts';
+
+/** The worker holds the open replay, so it may not end for being idle. This is the longest a timer can run. */
+const NEVER_MS = 2 ** 31 - 1;
+
+const Target = z.union([z.object({ path: z.string().min(1) }), z.object({ keptId: z.string() })]);
+const Numbered = z.object({ number: z.int().positive() });
+const Range = z.object({
+  start: z.int().nonnegative(),
+  count: z.int().nonnegative(),
+  find: z.string().optional(),
+});
 
 /** The requests of one replay window. It needs no monitor and opens no port. */
-export function startReplay(
-  _context: Pick<Context, 'environment' | 'signal' | 'push'>,
-): Handlers<ReplayRequests> {
-  return {};
+export function startReplay({
+  environment,
+  signal,
+  push,
+}: Pick<Context, 'environment' | 'signal' | 'push'>): Handlers<ReplayRequests> {
+  const usage = usageClient(environment, signal);
+
+  /** Each replay has a worker of its own, whose end frees its memory and stops its load. */
+  function begin(transcript: string | null = null) {
+    const closed = new AbortController();
+    const worker = callWorker<ReplayCalls, ReplayEvent>(path.join(environment.distDir, 'replay-worker.js'), {
+      workerData: environment.perchHome,
+      idleMs: NEVER_MS,
+      signal: closed.signal,
+      onEvent(event) {
+        if (closed.signal.aborted) return;
+        if (event === 'changed') push('replay.changed', undefined);
+        else push('replay.progress', event);
+      },
+    });
+    return { worker, transcript, close: () => closed.abort() };
+  }
+  let replay = begin();
+  function replace(transcript?: string): undefined {
+    signal.throwIfAborted();
+    replay.close();
+    replay = begin(transcript);
+  }
+  signal.addEventListener('abort', () => replay.close(), { once: true });
+
+  return {
+    'replay.open': handle(Target, async (target) => {
+      if ('path' in target && /\.jsonl$/i.test(target.path)) {
+        replace(target.path);
+        return { kind: 'transcript', name: path.basename(target.path) } as const;
+      }
+      replace();
+      return { kind: 'traffic', name: await replay.worker.call('open', target) } as const;
+    }),
+    'replay.close': handle(NoInput, () => replace()),
+    'replay.overview': handle(NoInput, () => replay.worker.call('overview', undefined)),
+    'replay.request': handle(Numbered, ({ number }) => replay.worker.call('request', number)),
+    'replay.raw': handle(Numbered, ({ number }) => replay.worker.call('raw', number)),
+    'replay.tagText': handle(z.object({ tag: z.string() }), ({ tag }) => replay.worker.call('tagText', tag)),
+    'replay.search': handle(z.object({ text: z.string().max(1000) }), ({ text }) =>
+      text ? replay.worker.call('search', text) : [],
+    ),
+    'replay.transcriptPage': handle(Range, (range) => {
+      if (!replay.transcript) throw new Error('No transcript is open.');
+      return usage.call('transcriptPage', { file: replay.transcript, ...range });
+    }),
+    'replay.keep': handle(NoInput, () => replay.worker.call('keep', undefined)),
+    'replay.library': handle(NoInput, () => replay.worker.call('library', undefined)),
+    'replay.forget': handle(z.object({ keptId: z.string() }), async ({ keptId }) => {
+      await replay.worker.call('forget', keptId);
+      return undefined;
+    }),
+  };
 }

@@ -1,4 +1,5 @@
 import type { Json } from '../../../common/json.ts';
+import { REPEATED_FIELDS } from '../fold.ts';
 import { parseJson } from '../parse-json.ts';
 import {
   BACKSLASH,
@@ -118,11 +119,7 @@ class QuotedJson {
  * system block follows what it followed earlier. Such repeats come back as the very same object.
  */
 export class RepeatedRequests {
-  #lists = new Map<unknown, Element[]>([
-    ['messages', []],
-    ['system', []],
-    ['tools', []],
-  ]);
+  readonly #lists = new Map<string, Element[]>(REPEATED_FIELDS.map((name) => [name, []]));
 
   /** `start` is a string's opening quote. Null means that the string has to be read the ordinary way. */
   read(bytes: Buffer, start: number): { body: Json; end: number } | null {

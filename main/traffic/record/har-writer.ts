@@ -11,15 +11,13 @@ import {
 import { STATUS_CODES } from 'node:http';
 import path from 'node:path';
 import type { Json } from '../../../common/json.ts';
-import type { Header } from '../../../common/replay.ts';
+import { type Header, OWN_CREATOR } from '../../../common/replay.ts';
 import { version } from '../../../package.json';
 import { responseBodyOf } from '../exchange.ts';
 import type { Exchange } from '../fold.ts';
 import { expandReply } from '../reply.ts';
 
-export const CREATOR = 'Perch';
-
-const OPENING = `{"log":{"version":"1.2","creator":{"name":"${CREATOR}","version":"${version}"},"entries":[`;
+const OPENING = `{"log":{"version":"1.2","creator":{"name":"${OWN_CREATOR}","version":"${version}"},"entries":[`;
 const CLOSING = '\n]}}\n';
 const JSON_TYPE = 'application/json';
 

@@ -1,7 +1,8 @@
 import { messageOf } from '../../../common/errors.ts';
+import { OWN_CREATOR } from '../../../common/replay.ts';
 import { isMessagesCall } from '../events.ts';
 import { emptyTraffic, fold, type Recording } from '../fold.ts';
-import { CREATOR, entryOf, HarWriter } from './har-writer.ts';
+import { entryOf, HarWriter } from './har-writer.ts';
 import { liveExchange } from './live-exchange.ts';
 import type { Observation } from './proxy.ts';
 
@@ -10,7 +11,7 @@ export class LiveRecording {
   /** What could not be recorded, each reason once. */
   readonly problems = new Set<string>();
   readonly #recording: Recording = {
-    source: { creator: CREATOR, entries: 0, isCutOff: false, problems: [] },
+    source: { creator: OWN_CREATOR, entries: 0, isCutOff: false, problems: [] },
     traffic: emptyTraffic(),
   };
   readonly #inFlight = new Map<number, (observation: Observation) => void>();

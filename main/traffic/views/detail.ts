@@ -11,6 +11,7 @@ import { blocksOf, isToolCall, PARTIAL_INPUT } from '../reply.ts';
 import { rowOf } from './overview.ts';
 
 const pretty = (value: unknown) => JSON.stringify(value ?? null, null, 2);
+const previewOf = (text: string) => oneLine(text.replace(/<\/?system-reminder>/g, ''));
 const titleOf = (call: Json) => describeCall(toolOf(call), objectOf(call.input));
 
 /** Only bytes that the file holds itself, in a format that cannot refer to anything else. */
@@ -78,7 +79,7 @@ export function detailOf(turn: TrackedTurn, analysis: Analysis): RequestDetail {
         blocks: contentBlocks(value.content).map((block, index): ShownBlock => {
           const text = tracked.get(index);
           return text
-            ? { kind: 'tracked', tag: tracker.tagOf(text), text: text.text }
+            ? { kind: 'tracked', tag: tracker.tagOf(text), preview: previewOf(text.text), text: text.text }
             : shownBlock(block, analysis);
         }),
       })),
@@ -96,7 +97,7 @@ export function detailOf(turn: TrackedTurn, analysis: Analysis): RequestDetail {
         ...use,
         diff: tracker.diffOf(use),
         tokens,
-        preview: oneLine(text.replace('<system-reminder>', '')),
+        preview: previewOf(text),
       };
     }),
     budget: budgetOf(turn),

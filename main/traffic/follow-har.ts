@@ -1,0 +1,32 @@
+import { watch } from 'node:fs';
+import type { Recording } from './fold.ts';
+import { HarReader } from './har/har-reader.ts';
+
+/** Lets a recorder finish its write, and bounds how often a busy one has the file analysed. */
+const SETTLE_MS = 150;
+
+/** Reads a HAR, then again whenever it changes, for as long as this thread lives. */
+export async function followHar(
+  file: string,
+  onProgress: (share: number) => void,
+  onChange: (recording: Recording) => void,
+): Promise<Recording> {
+  const reader = new HarReader(file);
+  const first = reader.read(onProgress);
+  let reading: Promise<unknown> = first.catch(() => {});
+  let isDue = false;
+  function readOn(): Promise<void> {
+    isDue = false;
+    // If the file is gone or half rewritten, what was loaded stays.
+    return reader.read().then(onChange, () => {});
+  }
+  try {
+    watch(file, () => {
+      if (!isDue) setTimeout(() => (reading = reading.then(readOn)), SETTLE_MS);
+      isDue = true;
+    }).on('error', () => {});
+  } catch {
+    // The read says what is wrong with the file. If only watching fails, it still opens.
+  }
+  return first;
+}

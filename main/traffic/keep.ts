@@ -1,0 +1,84 @@
+import { objectOf, textOf } from '../../common/json.ts';
+import { plural } from '../../common/text.ts';
+import { typedPrompt, workingFolderIn } from '../claude/api-request.ts';
+import { describeCall } from '../claude/tool-calls.ts';
+import { keepInHistory, type KeptSession } from '../usage/keep-replay.ts';
+import type { Analysis } from './analysis/analyse.ts';
+import type { Turn } from './analysis/conversations.ts';
+import { headerOf } from './events.ts';
+import { callsOf, modelOf, replyText, toolOf, usageOf } from './exchange.ts';
+import type { Recording } from './fold.ts';
+import { hashOf } from './hash.ts';
+import { storeReplay } from './kept-replays.ts';
+
+/** The same for the same exchange in any copy of the recording. */
+const messageIdOf = ({ exchange, request }: Turn) =>
+  textOf(exchange.reply.message?.id) ??
+  hashOf(`${exchange.request.startedAtMs} ${request.messages.at(-1)?.key}`);
+
+function folderOf({ request }: Turn): string | null {
+  const texts = [...request.system, ...request.messages.flatMap(({ tracked }) => [...tracked.values()])];
+  return texts.map(({ text }) => workingFolderIn(text)).find(Boolean) ?? null;
+}
+
+function passagesOf({ request, added, exchange, relation }: Turn, timeMs: number): KeptSession['passages'] {
+  const prompts = added
+    .flatMap((index) => request.messages[index] ?? [])
+    .filter(({ role }) => role === 'user');
+  const said = (role: KeptSession['passages'][number]['role'], texts: (string | null)[]) =>
+    texts.flatMap((text) => (text ? { timeMs, role, text } : []));
+  return [
+    ...said('user', relation === 'retry' ? [] : prompts.map(({ value }) => typedPrompt(value))),
+    ...said('assistant', [replyText(exchange)]),
+    ...said(
+      'tool',
+      callsOf(exchange).map((call) => describeCall(toolOf(call), objectOf(call.input))),
+    ),
+  ];
+}
+
+function sessionsOf({ conversations }: Analysis, nowMs: number): KeptSession[] {
+  const sessions = new Map<string, KeptSession>();
+  for (const { sessionId, kind, title, turns } of conversations) {
+    const [first] = turns;
+    if (!first || !turns.some(({ exchange }) => usageOf(exchange))) continue;
+    const id = sessionId ?? `replay-${messageIdOf(first)}`;
+    const session = sessions.get(id) ?? { id, title: null, cwd: null, responses: [], passages: [] };
+    sessions.set(id, session);
+    if (kind === 'main') session.title ??= title;
+    session.cwd ??= folderOf(first);
+    for (const turn of turns) {
+      const { exchange } = turn;
+      const timeMs = Math.floor(exchange.request.startedAtMs ?? nowMs);
+      const [model, usage] = [modelOf(exchange), usageOf(exchange)];
+      const requestId = headerOf(exchange.response?.headers ?? [], 'request-id');
+      if (model && usage)
+        session.responses.push({
+          messageId: messageIdOf(turn),
+          requestId,
+          model,
+          timeMs,
+          isSidechain: kind === 'subagent',
+          usage,
+        });
+      if (kind === 'main') session.passages.push(...passagesOf(turn, timeMs));
+    }
+  }
+  return [...sessions.values()];
+}
+
+/** Stores a replay so that it opens without its file, and adds it to usage and search. Says what it did. */
+export async function keep(
+  perchHome: string,
+  name: string,
+  recording: Recording,
+  analysis: Analysis,
+): Promise<string> {
+  if (analysis.turns.length === 0) return 'There is no Claude traffic to keep.';
+  storeReplay(perchHome, name, recording);
+  const sessions = sessionsOf(analysis, Date.now());
+  const { addedMessages, problem } = await keepInHistory(perchHome, sessions);
+  const known = sessions.flatMap(({ responses }) => responses).length - addedMessages;
+  const counted = known > 0 ? `, and ${known} ${known === 1 ? 'was' : 'were'} counted already` : '';
+  return `Kept in history: ${plural(addedMessages, 'message')} added to usage${counted}. ${problem ?? ''}`.trim();
+}

@@ -1,0 +1,73 @@
+import path from 'node:path';
+import { workerData } from 'node:worker_threads';
+import type { ReplayTarget } from '../../common/replay-requests.ts';
+import { readPrices } from '../usage/prices-file.ts';
+import { answerCalls, tellParent } from '../worker-calls.ts';
+import { analyse, type Analysis, type TrackedTurn } from './analysis/analyse.ts';
+import type { Recording } from './fold.ts';
+import { followHar } from './follow-har.ts';
+import { keep } from './keep.ts';
+import { forgetReplay, listReplays, readReplay } from './kept-replays.ts';
+import { listRecordings } from './record/recordings.ts';
+import { detailOf, rawOf } from './views/detail.ts';
+import { overviewOf } from './views/overview.ts';
+import { search } from './views/search.ts';
+
+export type ReplayEvent = { share: number } | 'changed';
+export type ReplayCalls = typeof calls;
+
+const perchHome: string = workerData;
+const { prices, problem } = readPrices(perchHome);
+let open: { name: string; recording: Recording; analysis: Analysis } | undefined;
+
+function current(): NonNullable<typeof open> {
+  if (!open) throw new Error('No replay is open. Open the file again.');
+  return open;
+}
+
+function turnOf(number: number): TrackedTurn {
+  const turn = current().analysis.turns[number - 1];
+  if (!turn) throw new Error(`There is no request ${number}.`);
+  return turn;
+}
+
+function show(name: string, recording: Recording): string {
+  open = { name, recording, analysis: analyse(recording, prices) };
+  return name;
+}
+
+async function openFile(file: string): Promise<string> {
+  const name = path.basename(file);
+  let told = 0;
+  function onProgress(share: number): void {
+    if (share - told >= 0.01) tellParent<ReplayEvent>({ share: (told = share) });
+  }
+  function onChange(recording: Recording): void {
+    show(name, recording);
+    tellParent<ReplayEvent>('changed');
+  }
+  return show(name, await followHar(file, onProgress, onChange));
+}
+
+const calls = {
+  open(target: ReplayTarget) {
+    if ('path' in target) return openFile(target.path);
+    const { name, recording } = readReplay(perchHome, target.keptId);
+    return show(name, recording);
+  },
+  overview() {
+    const overview = overviewOf(current().analysis);
+    if (problem) overview.notices.push(problem);
+    return overview;
+  },
+  request: (number: number) => detailOf(turnOf(number), current().analysis),
+  raw: (number: number) => rawOf(turnOf(number)),
+  tagText: (tag: string) => current().analysis.tracker.texts.get(tag) ?? '',
+  search: (text: string) => search(current().analysis, text),
+  keep: () => keep(perchHome, current().name, current().recording, current().analysis),
+  library: () => ({ kept: listReplays(perchHome), recordings: listRecordings(perchHome) }),
+  forget: (id: string) => forgetReplay(perchHome, id),
+  close() {},
+};
+
+answerCalls(calls);

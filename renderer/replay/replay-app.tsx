@@ -1,0 +1,146 @@
+import './replay-app.css';
+import { BookmarkPlus, CircleAlert, FileSearch, FolderOpen, X } from 'lucide-react';
+import { useEffect, useRef, useState } from 'react';
+import type { PageRange } from '../../common/conversation-page.ts';
+import type { OpenReplay, ReplayTarget } from '../../common/replay-requests.ts';
+import { ConversationList } from '../conversation/conversation-list.tsx';
+import { Badge } from '../ui/badge.tsx';
+import { bridge, call, usePush } from '../ui/bridge.ts';
+import { Button, IconButton } from '../ui/button.tsx';
+import { FileDrop } from '../ui/file-drop.tsx';
+import { Meter } from '../ui/meter.tsx';
+import { EmptyState, Loaded } from '../ui/states.tsx';
+import { toast } from '../ui/toast.tsx';
+import { useQuery } from '../ui/use-query.ts';
+import { StartScreen } from './start-screen.tsx';
+import { TrafficView } from './traffic-view.tsx';
+
+type Status =
+  | { kind: 'loading'; share: number }
+  | { kind: 'failed'; reason: string }
+  | { kind: 'open'; replay: OpenReplay; isGrowing: boolean };
+
+const loadTranscript = (range: PageRange) => call('replay.transcriptPage', range);
+const nameOf = (target: ReplayTarget) => ('path' in target && target.path.split(/[/\\]/).at(-1)) || 'Replay';
+
+/** Opens the target, or with null closes what is open. */
+function useReplay(target: ReplayTarget | null): Status {
+  const [known, setKnown] = useState<{ target: ReplayTarget | null; status: Status }>();
+  const status: Status = known?.target === target ? known.status : { kind: 'loading', share: 0 };
+  useEffect(() => {
+    if (!target) return void bridge.call('replay.close', undefined);
+    let isWanted = true;
+    void bridge.call('replay.open', target).then((reply) => {
+      if (!isWanted) return;
+      setKnown({
+        target,
+        status: reply.ok
+          ? { kind: 'open', replay: reply.value, isGrowing: false }
+          : { kind: 'failed', reason: reply.error },
+      });
+    });
+    return () => void (isWanted = false);
+  }, [target]);
+  usePush('replay.progress', ({ share }) =>
+    setKnown((last) =>
+      last?.target === target && last.status.kind !== 'loading'
+        ? last
+        : { target, status: { kind: 'loading', share } },
+    ),
+  );
+  usePush('replay.changed', () => {
+    if (status.kind === 'open') setKnown({ target, status: { ...status, isGrowing: true } });
+  });
+  return status;
+}
+
+function Traffic() {
+  const query = useQuery('replay.overview', undefined, ['replay.changed']);
+  return <Loaded query={query}>{(overview) => <TrafficView overview={overview} />}</Loaded>;
+}
+
+function Content({
+  status,
+  onChoose,
+  onClose,
+}: {
+  status: Status;
+  onChoose: () => void;
+  onClose: () => void;
+}) {
+  if (status.kind === 'open')
+    return status.replay.kind === 'traffic' ? <Traffic /> : <ConversationList load={loadTranscript} />;
+  if (status.kind === 'failed') {
+    return (
+      <EmptyState
+        icon={CircleAlert}
+        title="This cannot be replayed"
+        action={<Button onClick={onChoose}>Choose another file</Button>}
+      >
+        <span role="alert">{status.reason}</span>
+      </EmptyState>
+    );
+  }
+  const action = (
+    <div className="replay-progress">
+      <Meter share={status.share} label="Loaded" />
+      <Button onClick={onClose}>Cancel</Button>
+    </div>
+  );
+  return (
+    <div className="state loading">
+      <EmptyState icon={FileSearch} title="Reading the recording" action={action}>
+        {Math.floor(status.share * 100)}%
+      </EmptyState>
+    </div>
+  );
+}
+
+export function ReplayApp({ initial }: { initial: ReplayTarget | null }) {
+  const [target, setTarget] = useState(initial);
+  const status = useReplay(target);
+  const chooser = useRef<HTMLInputElement>(null);
+  const choose = () => chooser.current?.click();
+  const open = target && status.kind === 'open' ? status : null;
+  const name = open?.replay.name ?? (target && nameOf(target));
+  useEffect(() => void (document.title = name ? `${name} – Perch` : 'Perch Replay'), [name]);
+
+  return (
+    <div className="replay">
+      <header className="replay-bar">
+        <h1 className="truncate">{name ?? 'Replay'}</h1>
+        {open?.isGrowing && <Badge tone="success">Live</Badge>}
+        <span className="push-right" />
+        {open?.replay.kind === 'traffic' && target && 'path' in target && (
+          <Button
+            variant="quiet"
+            icon={BookmarkPlus}
+            onClick={async () => toast(await call('replay.keep', undefined))}
+          >
+            Keep in history
+          </Button>
+        )}
+        <IconButton icon={FolderOpen} label="Open a file" onClick={choose} />
+        {target && <IconButton icon={X} label="Close this replay" onClick={() => setTarget(null)} />}
+        <input
+          ref={chooser}
+          hidden
+          type="file"
+          accept=".har,.zhar,.zip,.gz,.jsonl"
+          onChange={({ target: input }) => {
+            if (input.files?.[0]) setTarget({ path: bridge.pathOf(input.files[0]) });
+            input.value = '';
+          }}
+        />
+      </header>
+      <main className="replay-panel">
+        {target ? (
+          <Content status={status} onChoose={choose} onClose={() => setTarget(null)} />
+        ) : (
+          <StartScreen onChoose={choose} onOpen={setTarget} />
+        )}
+      </main>
+      <FileDrop label="Drop to replay" onDrop={(path) => setTarget({ path })} />
+    </div>
+  );
+}
