@@ -21,6 +21,18 @@ const workers = readdirSync('main', { recursive: true, encoding: 'utf8' })
   .map((file) => ({ in: path.join('main', file), out: path.basename(file, '.ts') }));
 const pages = readdirSync('renderer').filter((file) => file.endsWith('.html'));
 
+/**
+ * zod's `z` holds its messages in sixty languages, which is half its size.
+ * @type {import('esbuild').Plugin}
+ */
+const englishOnly = {
+  name: 'english-only',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    })),
+};
+
 const bundles = await Promise.all([
   build({
     entryPoints: [
@@ -38,6 +50,13 @@ const bundles = await Promise.all([
     platform: 'node',
     format: 'esm',
     target: 'node20.19',
+    // Less to read at each start, with names and short lines kept for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    plugins: [englishOnly],
+    // Koa's packages bring three copies of this table; an alias resolves from the project's root.
+    alias: { 'mime-db': 'mime-db' },
     // jsonc-parser's CommonJS entry hides its imports from bundlers.
     mainFields: ['module', 'main'],
     external: ['electron', 'libsql'],

@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { app, dialog } from 'electron';
 import { messageOf } from '../../common/errors.ts';
 import type { Environment } from '../environment.ts';
@@ -9,6 +10,9 @@ import type { Launch } from './launch.ts';
 import { registerScheme } from './pages.ts';
 import { createTray } from './tray.ts';
 import type { Windows } from './windows.ts';
+
+/** The icon appears only after some D-Bus calls on this thread, which starting the monitor would hold up. */
+const TRAY_HANDSHAKE_MS = 50;
 
 /** Chromium's caches, and its lock against a second instance, which cannot be taken on a full disk. */
 function browserFolder(perchHome: string): string {
@@ -44,8 +48,8 @@ export function startApp(environment: Environment, first: Launch): void {
     (windows ??= import('./windows.ts').then(({ createWindows }) => createWindows(environment, log)));
 
   async function startTray(): Promise<void> {
-    // The icon is shown before the rest of the program is read.
     const tray = createTray(environment);
+    if (environment.platform === 'linux') await sleep(TRAY_HANDSHAKE_MS);
     const { startTrayApp } = await import('./tray-app.ts');
     await startTrayApp(environment, tray, await loadWindows());
   }
