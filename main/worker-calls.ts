@@ -29,7 +29,7 @@ export interface WorkerClient<Table extends Calls> {
 }
 
 interface WorkerOptions<Event> {
-  workerData: unknown;
+  workerData?: unknown;
   /** A worker with nothing to do for this long ends itself through its `close` call. */
   idleMs: number;
   signal: AbortSignal;

@@ -1,3 +1,4 @@
+import { isObject, type Json, listOf, objectOf, textOf } from '../../common/json.ts';
 import type { TokenUsage } from '../../common/token-usage.ts';
 import type { ToolInput } from './tool-calls.ts';
 
@@ -50,13 +51,6 @@ export interface TranscriptLine {
   echoed: TranscriptLine | null;
 }
 
-type Json = Record<string, unknown>;
-
-// Read by hand and not by schema, because indexing runs this over gigabytes.
-const isObject = (value: unknown): value is Json =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-const objectOf = (value: unknown): Json => (isObject(value) ? value : {});
-const textOf = (value: unknown) => (typeof value === 'string' && value ? value : null);
 const countOf = (value: unknown) =>
   typeof value === 'number' && value >= 0 && value < 2 ** 40 ? value : null;
 
@@ -82,7 +76,7 @@ export function parseUsage(usage: unknown): TokenUsage | null {
   };
 }
 
-function blockOf(block: Json): Block | [] {
+function blockOf(block: Json): Block | null {
   switch (block.type) {
     case 'text':
       return { type: 'text', text: textOf(block.text) ?? '' };
@@ -109,13 +103,15 @@ function blockOf(block: Json): Block | [] {
       };
     }
     default:
-      return [];
+      return null;
   }
 }
 
 function blocksOf(content: unknown): Block[] {
   if (typeof content === 'string') return [{ type: 'text', text: content }];
-  return Array.isArray(content) ? content.flatMap((block) => blockOf(objectOf(block))) : [];
+  return listOf(content)
+    .map((block) => blockOf(objectOf(block)))
+    .filter((block) => block !== null);
 }
 
 function lineOf(json: unknown, nested = false): TranscriptLine | null {

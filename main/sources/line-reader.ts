@@ -30,10 +30,13 @@ const SEAM_BYTES = 256;
 const LF = 0x0a;
 const CR = 0x0d;
 
+/** Lent to one read after another: fresh memory for each file would cost more than reading it. */
+const spareChunks: Buffer<ArrayBuffer>[] = [];
+
 /** Runs `work` on an open regular file; null if there is none by that name. */
 function withFile<Result>(
   file: string,
-  work: (fd: number, stats: { size: number; ino: number }) => Result,
+  work: (fd: number, stats: { size: number; ino: number }, scratch: Buffer<ArrayBuffer>) => Result,
 ): Result | null {
   let fd: number;
   try {
@@ -43,10 +46,12 @@ function withFile<Result>(
     if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(String(codeOf(error)))) return null;
     throw error;
   }
+  const scratch = spareChunks.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
   try {
     const stats = fstatSync(fd);
-    return stats.isFile() ? work(fd, stats) : null;
+    return stats.isFile() ? work(fd, stats, scratch) : null;
   } finally {
+    spareChunks.push(scratch);
     closeSync(fd);
   }
 }
@@ -82,7 +87,7 @@ function trimmed(line: Buffer): Buffer {
 /** Hands over each whole, non-blank line after `cursor`. Returns null if the file is missing. */
 export function readNewLines(file: string, cursor: Cursor | null, options: ReadOptions): Cursor | null {
   const { onLine, onRestart, isWhole, lastBytes = Infinity, maxLineBytes = MAX_LINE_BYTES } = options;
-  return withFile(file, (fd, { size, ino: inode }) => {
+  return withFile(file, (fd, { size, ino: inode }, scratch) => {
     const continues =
       cursor !== null &&
       cursor.inode === inode &&
@@ -90,7 +95,6 @@ export function readNewLines(file: string, cursor: Cursor | null, options: ReadO
       cursor.seam === seamAt(fd, cursor.offset);
     if (cursor && !continues) onRestart?.();
     let { offset, overlong } = continues ? cursor : { offset: 0, overlong: 0 };
-    const scratch = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - offset));
 
     if (size - offset > lastBytes) {
       const end = lineEnd(fd, size - lastBytes - 1, size, scratch);
@@ -126,8 +130,7 @@ export function readNewLines(file: string, cursor: Cursor | null, options: ReadO
 
 /** The lines that start at these offsets, as `onLine` was given them. Null if the file is missing. */
 export function readLinesAt(file: string, offsets: readonly number[]): Buffer[] | null {
-  const scratch = Buffer.allocUnsafe(2 ** 14);
-  return withFile(file, (fd, { size }) =>
+  return withFile(file, (fd, { size }, scratch) =>
     offsets.map((offset) => {
       const end = lineEnd(fd, offset, Math.min(size, offset + MAX_LINE_BYTES + 4), scratch);
       return trimmed(bytesAt(fd, offset, Math.max(0, end - offset)));

@@ -1,29 +1,56 @@
+import { availableParallelism } from 'node:os';
+import path from 'node:path';
 import type { IndexProgress } from '../../common/usage-requests.ts';
 import { claudeDirsOf, type Environment } from '../environment.ts';
 import { readSettings } from '../store/settings-file.ts';
-import { index } from './indexer.ts';
+import { callWorker } from '../worker-calls.ts';
+import { backlogBytes, index, jobsFor, type Scanner } from './indexer.ts';
+import type { ScanCalls } from './scan-worker.ts';
 import type { Stage } from './scan.ts';
 import { listTranscripts } from './transcript-files.ts';
 import { type UsageDatabase, usageStore } from './usage-database.ts';
 
-const SLICE_MS: Record<Stage, number> = { usage: 1000, text: 200 };
+/** A thread repays its start only with this much to read. */
+const BYTES_PER_HELPER = 64e6;
+const MAX_HELPERS = 2;
+
+function helpersFor(bytes: number, { distDir }: Environment, signal: AbortSignal): Scanner[] {
+  const length = Math.min(availableParallelism() - 1, MAX_HELPERS, Math.floor(bytes / BYTES_PER_HELPER));
+  return Array.from({ length }, () => {
+    const worker = callWorker<ScanCalls, never>(path.join(distDir, 'scan-worker.js'), {
+      idleMs: 10_000,
+      signal,
+    });
+    return (batch) => worker.call('scanBatch', batch);
+  });
+}
+
+/** Storing a batch rewrites much of the index of message ids, so a large backlog goes in large batches. */
+const batchBytesFor = (stage: Stage, bytes: number) =>
+  stage === 'text' ? 8e6 : Math.min(64e6, Math.max(8e6, bytes / 24));
 
 /** For commands: brings these stages of the history up to date in this process, then reads from it. */
 export async function withFreshHistory<Result>(
   environment: Environment,
   stages: readonly Stage[],
   read: (database: UsageDatabase) => Result,
-  onProgress?: (progress: IndexProgress) => void,
+  onProgress: (progress: IndexProgress) => void = () => {},
 ): Promise<Result> {
   const files = listTranscripts(claudeDirsOf(environment, readSettings(environment.perchHome)));
   const store = usageStore(environment.perchHome, (message) => console.error(`perch: ${message}`));
+  const done = new AbortController();
   try {
-    return await store.use((database) => {
-      for (const stage of stages)
-        for (const progress of index(database, stage, files, SLICE_MS[stage])) onProgress?.(progress);
+    return await store.use(async (database) => {
+      for (const stage of stages) {
+        const jobs = jobsFor(database, stage, files);
+        const bytes = backlogBytes(jobs);
+        const helpers = helpersFor(bytes, environment, done.signal);
+        await index(database, stage, jobs, { batchBytes: batchBytesFor(stage, bytes), helpers, onProgress });
+      }
       return read(database);
     });
   } finally {
+    done.abort();
     store.close();
   }
 }

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { codeOf, messageOf } from '../../common/errors.ts';
+import { setImmediate as breathe } from 'node:timers/promises';
 import type { IndexProgress } from '../../common/usage-requests.ts';
-import { type Finding, record } from './record.ts';
-import { type Reading, scan, type Stage } from './scan.ts';
+import { record } from './record.ts';
+import { type Batch, type Job, type Reading, scanBatch, type Stage, type Step } from './scan.ts';
 import type { ListedTranscript } from './transcript-files.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
@@ -12,91 +12,103 @@ export interface SkippedLines {
   files: { path: string; count: number; cause: string | null }[];
 }
 
-interface Job {
-  file: ListedTranscript;
-  reading: Reading;
+export type Scanner = (batch: Batch) => Promise<Step[]>;
+
+export interface Pace {
+  batchBytes: number;
+  /** Threads that read beside this one. */
+  helpers?: Scanner[];
+  onProgress(progress: IndexProgress): void;
 }
 
-interface Step extends Job {
-  finding: Finding | null;
-  /** Null while the file has more to give. */
-  stamp: string | null;
-}
+/** Opening a file and storing its cursor take about as long as reading this much. */
+const FILE_BYTES = 50_000;
+
+const backlogOf = ({ file, reading }: Job) =>
+  Math.max(0, file.size - (reading.cursor?.offset ?? 0)) + FILE_BYTES;
+export const backlogBytes = (jobs: readonly Job[]): number =>
+  jobs.reduce((sum, job) => sum + backlogOf(job), 0);
 
 /** The files that have changed since this stage last read them. */
-function jobsFor(database: UsageDatabase, stage: Stage, files: readonly ListedTranscript[]): Job[] {
-  type Row = Omit<Reading, 'cursor'> & { path: string; stamp: string | null; cursor: string };
-  const rows = database.all<Row>('SELECT * FROM readings WHERE stage = ?', stage);
-  const known = new Map(rows.map((row) => [row.path, row]));
+export function jobsFor(database: UsageDatabase, stage: Stage, files: readonly ListedTranscript[]): Job[] {
+  const stamps = new Map(
+    database.list<[string, string | null]>('path, stamp', 'FROM readings WHERE stage = ?', stage),
+  );
   const jobs = files.flatMap((file) => {
-    const row = known.get(file.path);
-    known.delete(file.path);
-    if (row?.stamp === file.stamp) return [];
-    return {
-      file,
-      reading: row ? { ...row, cursor: JSON.parse(row.cursor) } : { cursor: null, skipped: 0, cause: null },
-    };
+    const stamp = stamps.get(file.path);
+    stamps.delete(file.path);
+    if (stamp === file.stamp) return [];
+    if (stamp === undefined) return { file, reading: { cursor: null, skipped: 0, cause: null } };
+    const select = 'SELECT cursor, skipped, cause FROM readings WHERE stage = ? AND path = ?';
+    return database
+      .all<Omit<Reading, 'cursor'> & { cursor: string }>(select, stage, file.path)
+      .map((row) => ({ file, reading: { ...row, cursor: JSON.parse(row.cursor) } }));
   });
-  const gone = [...known.keys()].filter((file) => !existsSync(file));
+  const gone = [...stamps.keys()].filter((file) => !existsSync(file));
   if (gone.length > 0)
     database.run('DELETE FROM readings WHERE path IN (SELECT value FROM json_each(?))', JSON.stringify(gone));
   return jobs;
 }
 
-function advance(
-  { file, reading: before }: Job,
-  stage: Stage,
-  deadline: number,
-): Step & { finished: boolean } {
-  try {
-    const { finding, reading, finished } = scan(file, stage, before, deadline);
-    return { file, finding, reading, finished, stamp: finished ? file.stamp : null };
-  } catch (error) {
-    if (!codeOf(error)) throw error;
-    const reading = { cursor: null, skipped: 0, cause: `It could not be read: ${messageOf(error)}` };
-    return { file, finding: null, reading, finished: true, stamp: null };
-  }
-}
-
-function save(database: UsageDatabase, stage: Stage, { file, finding, reading, stamp }: Step): void {
-  if (finding) record(database, finding);
-  const { cursor, skipped, cause } = reading;
-  database.run(
-    'REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?)',
-    file.path,
-    stage,
-    stamp,
-    JSON.stringify(cursor),
-    skipped,
-    cause,
+function save(database: UsageDatabase, stage: Stage, steps: readonly Step[]): void {
+  record(
+    database,
+    steps.flatMap(({ finding }) => finding ?? []),
+  );
+  database.replace(
+    'readings',
+    'stage, path, stamp, cursor, skipped, cause',
+    steps.map(({ file, reading: { cursor, skipped, cause }, finding, finished }) => [
+      stage,
+      file.path,
+      finished && finding ? file.stamp : null,
+      JSON.stringify(cursor),
+      skipped,
+      cause,
+    ]),
   );
 }
 
 /**
- * Takes in what is new, and yields after every `sliceMs` of reading. A slice is stored together with its
- * cursors, and is read outside the transaction, so a crash loses nothing and another process gets its turn.
+ * Takes in what is new, a batch at a time. A batch is stored together with its cursors, and is read
+ * outside the transaction, so a crash loses nothing and another process gets its turn.
  */
-export function* index(
+export async function index(
   database: UsageDatabase,
   stage: Stage,
-  files: readonly ListedTranscript[],
-  sliceMs: number,
-): Generator<IndexProgress> {
-  const jobs = jobsFor(database, stage, files).toReversed();
-  const remaining = () =>
-    jobs.reduce((sum, { file, reading }) => sum + Math.max(0, file.size - (reading.cursor?.offset ?? 0)), 0);
-  const totalBytes = remaining();
-  while (jobs.length > 0) {
-    const deadline = performance.now() + sliceMs;
-    const steps: Step[] = [];
-    for (let job = jobs.pop(); job; job = performance.now() < deadline ? jobs.pop() : undefined) {
-      const step = advance(job, stage, deadline);
-      steps.push(step);
-      if (!step.finished) jobs.push({ file: step.file, reading: step.reading });
-    }
-    database.write(() => steps.forEach((step) => save(database, stage, step)));
-    yield { stage, doneBytes: Math.max(0, totalBytes - remaining()), totalBytes };
+  jobs: readonly Job[],
+  { batchBytes, helpers = [], onProgress }: Pace,
+): Promise<void> {
+  const queue = jobs.toReversed();
+  const totalBytes = backlogBytes(jobs);
+  let doneBytes = 0;
+
+  function nextBatch(): Job[] {
+    const batch: Job[] = [];
+    for (let room = batchBytes, job; room > 0 && (job = queue.pop()); room -= backlogOf(job)) batch.push(job);
+    return batch;
   }
+
+  async function work(scan: Scanner): Promise<void> {
+    while (queue.length > 0) {
+      const batch = nextBatch();
+      const steps = await scan({ stage, jobs: batch, maxBytes: batchBytes });
+      database.write(() => save(database, stage, steps));
+      const unfinished = steps.flatMap(({ file, reading, finished }) => (finished ? [] : { file, reading }));
+      queue.push(...unfinished);
+      doneBytes += backlogBytes(batch) - backlogBytes(unfinished);
+      onProgress({ stage, doneBytes, totalBytes });
+    }
+  }
+
+  const here: Scanner = async (batch) => {
+    const steps = scanBatch(batch);
+    await breathe();
+    return steps;
+  };
+  // A helper always has a second batch in hand, since this thread is too busy to answer it at once.
+  const results = await Promise.allSettled([...helpers, ...helpers, here].map(work));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
 
 export function skippedLines(database: UsageDatabase): SkippedLines {

@@ -39,7 +39,7 @@ export async function keepInHistory(
   const store = usageStore(perchHome, (message) => (problem = message));
   try {
     const addedMessages = await store.use((database) =>
-      database.write(() => sessions.reduce((sum, session) => sum + record(database, findingOf(session)), 0)),
+      database.write(() => record(database, sessions.map(findingOf))),
     );
     return { addedMessages, problem };
   } finally {

@@ -1,6 +1,6 @@
-import type { TokenUsage } from '../../common/token-usage.ts';
-import { type BilledResponse, finalOf, isRepeat } from '../claude/responses.ts';
+import type { BilledResponse } from '../claude/responses.ts';
 import { addPassages, type Passage, removePassages } from './passages.ts';
+import { recordResponses, type Sighting } from './record-responses.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
 export interface SessionFacts {
@@ -30,56 +30,12 @@ export interface Finding {
   passages: Passage[];
 }
 
-type ResponseRow = Omit<BilledResponse, 'usage' | 'isSidechain'> &
-  Record<keyof TokenUsage | 'isSidechain' | 'rowid' | 'session' | 'copied', number>;
-
 export const storedSession = (database: UsageDatabase, id: string): StoredSession | undefined =>
   database.get('SELECT * FROM sessions WHERE id = ?', id);
 
-function responseOf(row: ResponseRow): BilledResponse {
-  return {
-    ...row,
-    isSidechain: !!row.isSidechain,
-    usage: { ...row, fast: !!row.fast, usOnly: !!row.usOnly },
-  };
-}
-
-/** Returns whether the response is new. It belongs to the session that made it, not to one that has a copy. */
-function recordResponse(
-  database: UsageDatabase,
-  session: number,
-  copied: boolean,
-  seen: BilledResponse,
-): boolean {
-  const select = 'SELECT rowid, * FROM responses WHERE messageId = ?';
-  const kept =
-    database.get('SELECT 1 FROM responses WHERE messageId = ?', seen.messageId) === undefined
-      ? undefined
-      : database.all<ResponseRow>(select, seen.messageId).find((row) => isRepeat(responseOf(row), seen));
-  const { usage, ...final } = kept ? finalOf(responseOf(kept), seen) : seen;
-  const owner = kept && (copied || !kept.copied) ? kept : { session, copied: +copied };
-  database.run(
-    `REPLACE INTO responses (rowid, messageId, requestId, session, copied, isSidechain, timeMs, model,
-       input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, fast, usOnly)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    kept?.rowid ?? null,
-    final.messageId,
-    final.requestId,
-    owner.session,
-    owner.copied,
-    +final.isSidechain,
-    final.timeMs,
-    final.model,
-    usage.input,
-    usage.output,
-    usage.cacheWrite5m,
-    usage.cacheWrite1h,
-    usage.cacheRead,
-    usage.webSearches,
-    +usage.fast,
-    +usage.usOnly,
-  );
-  return !kept;
+function newSession(database: UsageDatabase, id: string): StoredSession | undefined {
+  database.run('INSERT INTO sessions (id) VALUES (?)', id);
+  return storedSession(database, id);
 }
 
 function recordFacts(database: UsageDatabase, stored: StoredSession, facts: Partial<SessionFacts>): void {
@@ -104,19 +60,17 @@ function recordFacts(database: UsageDatabase, stored: StoredSession, facts: Part
   );
 }
 
-/** Recording anything again changes nothing. Returns how many responses were new. */
-export function record(database: UsageDatabase, finding: Finding): number {
+function recordSession(database: UsageDatabase, finding: Finding): Sighting[] {
   const { sessionId, source, facts } = finding;
-  const stored =
-    storedSession(database, sessionId) ??
-    database.all<StoredSession>('INSERT INTO sessions (id) VALUES (?) RETURNING *', sessionId)[0];
+  const stored = storedSession(database, sessionId) ?? newSession(database, sessionId);
   if (!stored) throw new Error(`Session ${sessionId} could not be stored.`);
 
   // A deleted session returns only with what it has done since, unless the user keeps a replay of it.
   const deletedMs = source === 'replay' ? null : stored.deletedMs;
   const counts = (timeMs?: number | null) => deletedMs === null || (timeMs ?? 0) > deletedMs;
-  if (counts(facts.startedMs)) recordFacts(database, stored, facts);
-  else if (counts(facts.lastMs))
+  const addsNothing = source === 'subagent' && (facts.lastMs ?? 0) <= (stored.lastMs ?? -1);
+  if (!addsNothing && counts(facts.startedMs)) recordFacts(database, stored, facts);
+  else if (!addsNothing && counts(facts.lastMs))
     recordFacts(database, stored, { ...facts, firstPrompt: null, startedMs: null });
 
   // A transcript's text takes the place of a replay's.
@@ -132,9 +86,17 @@ export function record(database: UsageDatabase, finding: Finding): number {
   }
 
   const isCopy = ({ madeBy }: BilledResponse) => source === 'replay' || (madeBy ?? sessionId) !== sessionId;
-  return finding.responses.filter(
-    (response) => counts(response.timeMs) && recordResponse(database, stored.no, isCopy(response), response),
-  ).length;
+  return finding.responses
+    .filter((response) => counts(response.timeMs))
+    .map((response) => ({ response, session: stored.no, copied: isCopy(response) }));
+}
+
+/** Recording anything again changes nothing. Returns how many responses were new. */
+export function record(database: UsageDatabase, findings: readonly Finding[]): number {
+  return recordResponses(
+    database,
+    findings.flatMap((finding) => recordSession(database, finding)),
+  );
 }
 
 export function forget(database: UsageDatabase, id: string, nowMs: number): void {

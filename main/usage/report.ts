@@ -1,5 +1,4 @@
 import { localDate, startOfDay } from '../../common/local-date.ts';
-import type { TokenUsage } from '../../common/token-usage.ts';
 import type { Grouping, UsageQuery, UsageReport, UsageRow } from '../../common/usage-requests.ts';
 import { costOf, type Prices } from '../core/cost.ts';
 import { readPrices } from './prices-file.ts';
@@ -9,7 +8,9 @@ import type { UsageDatabase } from './usage-database.ts';
 /** Every time zone's days begin on a quarter of an hour. */
 const QUARTER_MS = 900_000;
 
-type Group = Record<keyof TokenUsage | 'quarter' | 'session' | 'promptSize', number> & { model: string };
+// prettier-ignore
+type Group = [quarter: number, session: number, model: string, fast: number, usOnly: number, promptSize: number,
+  input: number, output: number, cacheWrite5m: number, cacheWrite1h: number, cacheRead: number, webSearches: number];
 type Share = Spending & Record<Grouping, string> & { title: string | null };
 
 /** Sums of responses that are priced alike, and that no grouping tells apart. */
@@ -18,34 +19,39 @@ function sharesOf(database: UsageDatabase, prices: Prices, { since, until }: Usa
   const thresholds = new Set(
     Object.values(prices.models).map((price) => price.longContext?.aboveTokens ?? 0),
   );
-  const groups = database.all<Group>(
-    `SELECT timeMs / ${QUARTER_MS} AS quarter, session, model, fast, usOnly, max(${prompt}) AS promptSize,
-       total(input) AS input, total(output) AS output, total(cacheWrite5m) AS cacheWrite5m,
-       total(cacheWrite1h) AS cacheWrite1h, total(cacheRead) AS cacheRead, total(webSearches) AS webSearches
-     FROM responses WHERE timeMs >= ? AND timeMs < ?
-     GROUP BY quarter, session, model, fast, usOnly, ${[...thresholds].map((size) => `(${prompt} > ${size})`).join(' + ')}`,
+  const groups = database.list<Group>(
+    `timeMs / ${QUARTER_MS}, session, model, fast, usOnly, max(${prompt}),
+     sum(input), sum(output), sum(cacheWrite5m), sum(cacheWrite1h), sum(cacheRead), sum(webSearches)`,
+    `FROM responses WHERE timeMs >= ? AND timeMs < ?
+     GROUP BY timeMs / ${QUARTER_MS}, session, model, fast, usOnly,
+       ${[...thresholds].map((size) => `(${prompt} > ${size})`).join(' + ')}`,
     since ? startOfDay(since).getTime() : -Number.MAX_SAFE_INTEGER,
     until ? startOfDay(until, 1).getTime() : Number.MAX_SAFE_INTEGER,
   );
   const sessions = new Map(
     database
-      .all<{ no: number; id: string; cwd: string | null; title: string | null }>(
-        'SELECT no, id, cwd, coalesce(customTitle, aiTitle, firstPrompt) AS title FROM sessions',
+      .list<[no: number, id: string, cwd: string | null, title: string | null]>(
+        'no, id, cwd, coalesce(customTitle, aiTitle, firstPrompt)',
+        'FROM sessions',
       )
-      .map((session) => [session.no, session]),
+      .map(([no, ...rest]) => [no, rest]),
   );
-  return groups.map((group) => {
-    const usage = { ...group, fast: !!group.fast, usOnly: !!group.usOnly };
-    const session = sessions.get(group.session);
-    return {
-      day: localDate(new Date(group.quarter * QUARTER_MS)),
-      project: session?.cwd ?? '',
-      model: group.model,
-      session: session?.id ?? '',
-      title: session?.title ?? null,
-      usage,
-      costUsd: costOf(prices, group.model, usage, group.promptSize)?.total ?? null,
+  return groups.map(([quarter, no, model, fast, usOnly, promptSize, ...counts]) => {
+    const [input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches] = counts;
+    const usage = {
+      input,
+      output,
+      cacheWrite5m,
+      cacheWrite1h,
+      cacheRead,
+      webSearches,
+      fast: !!fast,
+      usOnly: !!usOnly,
     };
+    const [session = '', cwd, title = null] = sessions.get(no) ?? [];
+    const day = localDate(new Date(quarter * QUARTER_MS));
+    const costUsd = costOf(prices, model, usage, promptSize)?.total ?? null;
+    return { day, project: cwd ?? '', model, session, title, usage, costUsd };
   });
 }
 

@@ -1,5 +1,7 @@
+import { codeOf, messageOf } from '../../common/errors.ts';
 import { oneLine } from '../../common/text.ts';
 import type { IndexProgress } from '../../common/usage-requests.ts';
+import { responseRuns } from '../claude/response-runs.ts';
 import { addResponse, responseIn, type Responses } from '../claude/responses.ts';
 import { entriesOf } from '../claude/transcript-entries.ts';
 import {
@@ -24,6 +26,24 @@ export interface Reading {
   cause: string | null;
 }
 
+export interface Job {
+  file: ListedTranscript;
+  reading: Reading;
+}
+
+export interface Batch {
+  stage: Stage;
+  jobs: Job[];
+  /** How far to read in any one file. */
+  maxBytes: number;
+}
+
+export interface Step extends Job {
+  /** Null if the file could not be read. */
+  finding: Finding | null;
+  finished: boolean;
+}
+
 const USAGE_MARK = Buffer.from('_tokens"');
 /** Titles are on lines of their own, shorter than this. */
 const TITLE_LINE_BYTES = 400;
@@ -43,16 +63,8 @@ function noteFacts(facts: Partial<SessionFacts>, line: TranscriptLine, isSubagen
   facts.firstPrompt ??= oneLine(typedPrompt(line) ?? '') || null;
 }
 
-/**
- * Reads on in a file until its end or `deadline`. The usage stage parses only the lines that can matter
- * to it, which are a small share of the bytes; the text stage parses all.
- */
-export function scan(
-  file: ListedTranscript,
-  stage: Stage,
-  before: Reading,
-  deadline: number,
-): { finding: Finding; reading: Reading; finished: boolean } {
+/** The usage stage parses only the lines that can matter to it, a small share of the bytes; the text stage, all. */
+function scan({ file, reading: before }: Job, stage: Stage, maxBytes: number): Step {
   const { isSubagent, claudeDir } = file;
   const facts: Partial<SessionFacts> = isSubagent ? {} : { file: file.path, claudeDir };
   const responses: Responses = new Map();
@@ -61,15 +73,16 @@ export function scan(
   let { cause } = before;
   let broken = before.skipped - (before.cursor?.overlong ?? 0);
   let lines = 0;
-  let finished = true;
+  let budget = maxBytes;
 
-  const matters = (raw: Buffer) =>
-    (lines < OPENING_LINES && !(isSubagent ? facts.cwd : facts.firstPrompt)) ||
-    raw.length < TITLE_LINE_BYTES ||
-    raw.includes(USAGE_MARK) ||
-    !hasBraces(raw);
+  const mayHoldFacts = (raw: Buffer) =>
+    raw.length < TITLE_LINE_BYTES || (lines < OPENING_LINES && !(isSubagent ? facts.cwd : facts.firstPrompt));
 
-  function take(line: TranscriptLine): void {
+  function take(line: TranscriptLine | null): void {
+    if (!line) {
+      broken += 1;
+      return;
+    }
     sessionId ??= line.sessionId;
     noteFacts(facts, line, isSubagent);
     if (stage === 'text') {
@@ -80,25 +93,27 @@ export function scan(
     if (response) addResponse(responses, response);
   }
 
+  const runs = responseRuns(take);
   const cursor = readNewLines(file.path, before.cursor, {
     isWhole: isWholeLine,
     onRestart() {
       [broken, cause] = [0, null];
     },
     onLine(raw, offset) {
-      if (stage === 'text' || matters(raw)) {
-        const line = parseTranscriptLine(raw);
-        if (line) take(line);
-        else broken += 1;
-        if (!line && offset === 0) cause = misshapenCause(raw);
-      }
+      if (offset === 0) cause = misshapenCause(raw);
+      if (stage === 'text' || !hasBraces(raw) || mayHoldFacts(raw)) {
+        runs.flush();
+        take(parseTranscriptLine(raw));
+      } else if (raw.includes(USAGE_MARK)) runs.add(raw.toString());
       lines += 1;
-      finished = lines % 16 !== 0 || performance.now() < deadline;
-      return finished;
+      return (budget -= raw.length) > 0;
     },
   });
 
+  runs.flush();
+
   return {
+    file,
     finding: {
       sessionId: sessionId ?? stemOf(file.path),
       source: isSubagent ? 'subagent' : 'transcript',
@@ -107,6 +122,18 @@ export function scan(
       passages,
     },
     reading: { cursor, skipped: broken + (cursor?.overlong ?? 0), cause },
-    finished,
+    finished: budget > 0,
   };
+}
+
+export function scanBatch({ stage, jobs, maxBytes }: Batch): Step[] {
+  return jobs.map((job) => {
+    try {
+      return scan(job, stage, maxBytes);
+    } catch (error) {
+      if (!codeOf(error)) throw error;
+      const reading = { cursor: null, skipped: 0, cause: `It could not be read: ${messageOf(error)}` };
+      return { file: job.file, reading, finding: null, finished: true };
+    }
+  });
 }

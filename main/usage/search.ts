@@ -37,19 +37,18 @@ export function searchHistory(
   const hits =
     terms.length === 0
       ? []
-      : database.all<{ no: number; count: number; first: number }>(
-          `SELECT rowid / ${IDS_PER_SESSION} AS no, count(*) AS count, min(rowid) AS first
-           FROM words WHERE words MATCH ? GROUP BY 1`,
+      : database.list<[no: number, count: number, first: number]>(
+          `rowid / ${IDS_PER_SESSION}, count(*), min(rowid)`,
+          `FROM words WHERE words MATCH ? GROUP BY rowid / ${IDS_PER_SESSION}`,
           matchQuery(terms),
         );
-  const hitsBySession = new Map(hits.map((hit) => [hit.no, hit]));
-  // One JSON value crosses from SQLite many times faster than thousands of rows.
-  const labels: [no: number, id: string, label: string][] = JSON.parse(
-    database.get<{ list: string }>(
-      `SELECT json_group_array(json_array(no, id, concat_ws(' ', coalesce(customTitle, aiTitle, firstPrompt), cwd, gitBranch))
-         ORDER BY lastMs DESC) AS list FROM sessions WHERE lastMs IS NOT NULL`,
-    )?.list ?? '[]',
-  );
+  const hitsBySession = new Map(hits.map(([no, count, first]) => [no, { count, first }]));
+  const labels = database
+    .list<[no: number, id: string, label: string, lastMs: number]>(
+      "no, id, concat_ws(' ', coalesce(customTitle, aiTitle, firstPrompt), cwd, gitBranch), lastMs",
+      'FROM sessions WHERE lastMs IS NOT NULL',
+    )
+    .sort((a, b) => b[3] - a[3]);
   const wanted = terms.map(folded);
   const found = labels.filter(
     ([no, id, label]) =>

@@ -3,7 +3,7 @@ import { workerData } from 'node:worker_threads';
 import type { ConversationPage, PageRange } from '../../common/conversation-page.ts';
 import type { IndexProgress, UsageQuery } from '../../common/usage-requests.ts';
 import { answerCalls, tellParent } from '../worker-calls.ts';
-import { index } from './indexer.ts';
+import { index, jobsFor } from './indexer.ts';
 import { markdownOf } from './markdown-export.ts';
 import { storedEntries } from './passages.ts';
 import { forget, storedSession } from './record.ts';
@@ -22,8 +22,7 @@ export type UsageEvent =
 export type UsageCalls = typeof calls;
 
 /** Long work pauses this often, so that a search need not wait for it. */
-const SLICE_MS = 20;
-const SLICE_BYTES = 2 ** 21;
+const SLICE_BYTES = { usage: 4e6, text: 1e6, tally: 2e6 };
 
 const perchHome: string = workerData;
 const store = usageStore(perchHome, (message) => tellParent<UsageEvent>({ kind: 'damage', message }));
@@ -31,18 +30,15 @@ const pageOf = transcriptPages();
 
 async function refresh({ claudeDirs, stage }: { claudeDirs: string[]; stage: Stage }): Promise<void> {
   const files = listTranscripts(claudeDirs);
-  let told = false;
-  try {
-    await store.use(async (database) => {
-      for (const progress of index(database, stage, files, SLICE_MS)) {
-        tellParent<UsageEvent>({ kind: 'progress', progress });
-        told = true;
-        await breathe();
-      }
-    });
-  } finally {
-    if (told) tellParent<UsageEvent>({ kind: 'progress', progress: null });
-  }
+  const onProgress = (progress: IndexProgress | null) =>
+    tellParent<UsageEvent>({ kind: 'progress', progress });
+  await store.use(async (database) => {
+    const jobs = jobsFor(database, stage, files);
+    if (jobs.length === 0) return;
+    await index(database, stage, jobs, { batchBytes: SLICE_BYTES[stage], onProgress }).finally(() =>
+      onProgress(null),
+    );
+  });
 }
 
 const sessionOf = (id: string) =>
@@ -93,7 +89,7 @@ const calls = {
     return markdownOf(session, await conversation(id, null, { start: 0, count: Infinity }));
   },
   async tally(tally: SessionTally) {
-    while (!readOn(tally, SLICE_BYTES)) await breathe();
+    while (!readOn(tally, SLICE_BYTES.tally)) await breathe();
     return tally;
   },
   close: store.close,

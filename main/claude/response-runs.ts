@@ -1,0 +1,49 @@
+import { parseTranscriptLine, type TranscriptLine } from './transcript-line.ts';
+
+// Each starts with a rare character, which makes the search for it fast.
+const ID = 'msg_';
+const REQUEST = 'Id":"req_';
+const OUTPUT = 'output_tokens":';
+
+function textFrom(text: string, mark: string): string {
+  const at = text.indexOf(mark);
+  return at < 0 ? '' : text.slice(at, text.indexOf('"', at + mark.length));
+}
+
+/** The largest count on the line, so never less than the response's own. NaN if one is written oddly. */
+function outputIn(text: string): number {
+  let most = -1;
+  for (let at = text.indexOf(OUTPUT); at >= 0; at = text.indexOf(OUTPUT, at + 1))
+    most = Math.max(most, Number.parseInt(text.slice(at + OUTPUT.length, at + OUTPUT.length + 12)));
+  return most;
+}
+
+/**
+ * The client writes a response as a run of lines, one for each content block. To count it, only the
+ * first with the final output needs parsing, and a glance at the text finds that one. The parse then
+ * checks the glance; if they disagree, the whole run is parsed.
+ */
+export function responseRuns(onLine: (line: TranscriptLine | null) => void) {
+  let run: string[] = [];
+  let best = { id: '', request: '', output: -1, text: '' };
+
+  function flush(): void {
+    if (run.length === 0) return;
+    const outer = run.length > 1 ? parseTranscriptLine(best.text) : null;
+    const line = outer?.echoed ?? outer;
+    if (line?.messageId === best.id && line.usage?.output === best.output) onLine(outer);
+    else for (const text of run) onLine(parseTranscriptLine(text));
+    run = [];
+  }
+
+  function add(text: string): void {
+    const [id, request, output] = [textFrom(text, ID), textFrom(text, REQUEST), outputIn(text)];
+    const isPlain = id !== '' && output >= 0;
+    if (!isPlain || id !== best.id || request !== best.request) flush();
+    if (!isPlain) return onLine(parseTranscriptLine(text));
+    if (run.length === 0 || output > best.output) best = { id, request, output, text };
+    run.push(text);
+  }
+
+  return { add, flush };
+}
