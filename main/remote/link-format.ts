@@ -9,7 +9,7 @@ import { z } from 'zod';
 export const LINK_VERSION = 1;
 export const HEARTBEAT_MS = 4000;
 
-export const Hello = z.object({ version: z.number(), monitor: z.string(), now: z.number() });
+export const Hello = z.object({ version: z.number(), monitor: z.string(), now: z.number().min(0).max(1e12) });
 
 export interface LinkEvents {
   hello: z.infer<typeof Hello>;

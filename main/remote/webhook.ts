@@ -105,6 +105,10 @@ export function watchWaits(context: Context): () => void {
     clearTimeout(timer);
     const settings = context.settings();
     const { webhook } = settings;
+    if (!webhook && failure) {
+      failure = null;
+      context.warn('webhook', null);
+    }
     if (!webhook || settings.notificationsPaused || sending || context.signal.aborted) return;
     const wait = nextWait(settings, webhook);
     if (!wait) return;

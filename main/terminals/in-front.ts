@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Session } from '../../common/session.ts';
 import type { Environment } from '../environment.ts';
 import type { Clues } from './adapter.ts';
-import { findPane, windowSystemOf } from './adapters.ts';
+import { findPane, windowSystemOf } from './choose-adapter.ts';
 import { locate } from './spot.ts';
 
 const PATIENCE_MS = 700;

@@ -5,7 +5,7 @@ import type { Session } from '../../common/session.ts';
 import { oneLine } from '../../common/text.ts';
 import type { Environment } from '../environment.ts';
 import type { Clues } from './adapter.ts';
-import { findPane, windowSystemOf } from './adapters.ts';
+import { findPane, windowSystemOf } from './choose-adapter.ts';
 import type { TerminalName } from './known-terminals.ts';
 import { shellLine } from './quote.ts';
 import { locate, type Spot } from './spot.ts';

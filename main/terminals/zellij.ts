@@ -23,7 +23,7 @@ export const zellijPane: PaneAdapter = async (environment, { variables }) => {
     run(environment, ['zellij', `--session=${session}`, 'action', ...args]);
   const focused = async () => /^\d+\s+(\S+)/m.exec(await action('list-clients'))?.[1];
 
-  /** Before 0.44 a pane cannot be named, so the focus walks each tab until it gets there or comes round. */
+  /** Up to 0.43 a pane cannot be named, so the focus walks each tab until it gets there or comes round. */
   async function walk(): Promise<void> {
     const tabs = (await action('query-tab-names')).split('\n');
     for (let tab = 0; tab < tabs.length; tab++) {

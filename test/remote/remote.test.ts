@@ -62,6 +62,18 @@ describe.skipIf(!hasSsh)('over OpenSSH', () => {
     expect((await box.perch('remote', 'remove', 'build')).code).toBe(1);
   });
 
+  test("the user's configuration for that host opens no port and takes no terminal", async () => {
+    const box = sandbox();
+    const far = await startFarMachine(box);
+    const forwarded = path.join(box.home, 'forwarded');
+    fs.appendFileSync(
+      far.sshCommand.at(-1),
+      `LocalForward ${forwarded} 127.0.0.1:${far.wire.port}\nRequestTTY force\nRemoteCommand false\n`,
+    );
+    expect((await box.perch('remote', 'add', 'build')).code).toBe(0);
+    expect(fs.existsSync(forwarded)).toBe(false);
+  });
+
   test('a cut link is unreachable, not ended; it backs off, reconnects and catches up', async () => {
     const { box, far } = await linked();
     const doomed = far.standIn();
@@ -105,7 +117,7 @@ describe.skipIf(!hasSsh)('over OpenSSH', () => {
       .toMatchObject({ status: 'paused', host: { reachable: true } });
   });
 
-  test('starts the far monitor again if it dies, and leaves no relay behind when this one does', async () => {
+  test('starts the far monitor again if it dies, and leaves no ssh behind when this one does', async () => {
     const { box, far } = await linked();
     await kill(far.server);
     await until(() => far.monitorPid() !== far.server.pid);

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import which from 'which';
-import { findPane } from '../../main/terminals/adapters.ts';
+import { findPane } from '../../main/terminals/choose-adapter.ts';
 import { jump } from '../../main/terminals/jump.ts';
 import { lineageOf } from '../../main/terminals/process-tree.ts';
 import { locate } from '../../main/terminals/spot.ts';
