@@ -116,7 +116,7 @@ export type ShownBlock =
   | { kind: 'image'; dataUrl: string }
   | { kind: 'call'; title: string; input: string; isCutOff: boolean; result: ToolResult | null }
   | { kind: 'result'; title: string; result: ToolResult }
-  | { kind: 'other'; type: string; json: string };
+  | { kind: 'other'; title: string; json: string };
 
 export interface ToolResult {
   isError: boolean;

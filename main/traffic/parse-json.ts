@@ -1,15 +1,16 @@
+import { BACKSLASH, CLOSE_LIST, CLOSE_OBJECT, OPEN_LIST, OPEN_OBJECT, QUOTE } from './ascii.ts';
 import { MAX_NESTING, TOO_DEEP } from './limits.ts';
 
 function isTooDeep(text: string): boolean {
   let depth = 0;
   let inString = false;
   for (let at = 0; at < text.length; at++) {
-    const char = text[at];
-    if (char === '"') inString = !inString;
-    else if (char === '\\') at++;
+    const char = text.charCodeAt(at);
+    if (char === QUOTE) inString = !inString;
+    else if (char === BACKSLASH) at++;
     else if (inString) continue;
-    else if (char === '}' || char === ']') depth--;
-    else if ((char === '{' || char === '[') && ++depth > MAX_NESTING) return true;
+    else if (char === CLOSE_OBJECT || char === CLOSE_LIST) depth--;
+    else if ((char === OPEN_OBJECT || char === OPEN_LIST) && ++depth > MAX_NESTING) return true;
   }
   return false;
 }
@@ -24,10 +25,11 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export function parseJsonOr<Fallback>(text: string, fallback: Fallback): unknown {
+/** Undefined where `parseJson` would throw. */
+export function tryParseJson(text: string): unknown {
   try {
     return parseJson(text);
   } catch {
-    return fallback;
+    return undefined;
   }
 }

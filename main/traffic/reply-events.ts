@@ -2,7 +2,7 @@ import { createParser } from 'eventsource-parser';
 import { isObject, type Json, listOf, objectOf, textOf } from '../../common/json.ts';
 import { clip } from '../../common/text.ts';
 import type { StreamEvent } from './events.ts';
-import { parseJson, parseJsonOr } from './parse-json.ts';
+import { parseJson, tryParseJson } from './parse-json.ts';
 import { emptyReply, expandReply, PARTIAL_INPUT } from './reply.ts';
 
 type Emit = (event: StreamEvent) => void;
@@ -42,7 +42,7 @@ export function readStream(emit: Emit): { feed(text: string): void; end(): void 
     onEvent({ data }) {
       // Gateways that also speak OpenAI's protocol close with this.
       if (data === '[DONE]' || data === '') return;
-      const event = streamEventOf(objectOf(isLast ? parseJsonOr(data, null) : parseJson(data)));
+      const event = streamEventOf(objectOf(isLast ? tryParseJson(data) : parseJson(data)));
       if (event) emit(event);
     },
   });
@@ -72,7 +72,7 @@ function expandMessage({ content, ...message }: Json): StreamEvent[] {
 export function readReply(text: string, status: number, emit: Emit): void {
   const isJson = /^\s*\{/.test(text);
   if (status >= 300) {
-    const error = errorOf(objectOf(isJson && parseJsonOr(text, null)));
+    const error = errorOf(objectOf(isJson && tryParseJson(text)));
     emit({ type: 'error', error: error.message ? error : { ...error, message: clip(text, 2000) } });
   } else if (isJson) {
     const body = objectOf(parseJson(text));

@@ -1,6 +1,6 @@
 import { isObject, type Json, listOf, objectOf, textOf } from '../../common/json.ts';
 import type { StreamEvent } from './events.ts';
-import { parseJsonOr } from './parse-json.ts';
+import { tryParseJson } from './parse-json.ts';
 
 /** A reply, as far as its events have told it. */
 export interface Reply {
@@ -45,7 +45,7 @@ function withDelta(block: Json, { type, ...delta }: Json): Json {
 function finished(block: Json): Json {
   const { [PARTIAL_INPUT]: partial, ...rest } = block;
   if (!stringOf(partial)) return rest;
-  const input = parseJsonOr(stringOf(partial), undefined);
+  const input = tryParseJson(stringOf(partial));
   return input === undefined ? block : { ...rest, input };
 }
 

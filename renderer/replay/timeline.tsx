@@ -59,7 +59,7 @@ const Row = memo(function Row({ row, kind, hit, largest, digits }: RowProps) {
       <div className="muted small">
         <Outcome row={row} hit={hit} />
         <span className="push-right" />
-        <Marks row={row} />
+        {!hit && <Marks row={row} />}
       </div>
       <div className="muted small number">
         {tokens && (

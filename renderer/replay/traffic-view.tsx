@@ -10,7 +10,7 @@ import {
   Split,
   Unplug,
 } from 'lucide-react';
-import { memo, useEffect, useMemo, useRef, useState } from 'react';
+import { memo, useMemo, useState } from 'react';
 import { formatCount } from '../../common/format.ts';
 import { type Overview, OWN_CREATOR, type RequestRow } from '../../common/replay.ts';
 import { Button } from '../ui/button.tsx';
@@ -22,6 +22,7 @@ import { ChoiceList } from './choice-list.tsx';
 import { RequestPanel } from './request-panel.tsx';
 import { Problems, SummaryPanel } from './summary-panel.tsx';
 import { Timeline } from './timeline.tsx';
+import { usePanes } from './use-panes.ts';
 
 const ICONS = { all: Layers, session: SquareTerminal, main: MessageSquare, subagent: Bot, side: Split };
 
@@ -59,22 +60,6 @@ function BranchLine({ branch: { kind, level, label, conversations } }: { branch:
   );
 }
 
-/** `/` and Ctrl+F lead to the field. */
-function useSearchKeys() {
-  const field = useRef<HTMLInputElement>(null);
-  useEffect(() => {
-    function onKey(event: KeyboardEvent): void {
-      const isFind = event.key === 'f' && (event.ctrlKey || event.metaKey);
-      if (!isFind && (event.key !== '/' || event.target === field.current)) return;
-      event.preventDefault();
-      field.current?.select();
-    }
-    addEventListener('keydown', onKey);
-    return () => removeEventListener('keydown', onKey);
-  }, []);
-  return field;
-}
-
 function NoTraffic({ overview: { source, notices } }: { overview: Overview }) {
   if (source.creator === OWN_CREATOR && source.problems.length === 0 && !source.isCutOff) {
     return (
@@ -98,9 +83,7 @@ export function TrafficView({ overview }: { overview: Overview }) {
   const [filter, setFilter] = useState('Any request');
   const [text, setText] = useState('');
   const [number, setNumber] = useState<number | null>(null);
-  /** Matters only when the window is too narrow for both. */
-  const [pane, setPane] = useState<'timeline' | 'detail'>('timeline');
-  const searchField = useSearchKeys();
+  const { frame, pane, setPane } = usePanes();
 
   const branches = useMemo(() => branchesOf(overview.conversations), [overview]);
   const filters = useMemo(() => filtersFor(overview), [overview]);
@@ -134,7 +117,7 @@ export function TrafficView({ overview }: { overview: Overview }) {
   const isIncomplete = overview.notices.length + overview.source.problems.length > 0;
 
   return (
-    <div className="replay-traffic" data-pane={pane}>
+    <div ref={frame} className="replay-traffic" data-pane={pane}>
       <nav className="replay-tree" aria-label="Conversations">
         <ChoiceList
           label="Sessions and conversations"
@@ -149,7 +132,7 @@ export function TrafficView({ overview }: { overview: Overview }) {
       </nav>
       <section className="replay-timeline" aria-label="Timeline">
         <div className="toolbar">
-          <SearchInput ref={searchField} label="Search" maxLength={1000} value={text} onChange={setText} />
+          <SearchInput label="Search" maxLength={1000} value={text} onChange={setText} />
           <Select aria-label="Filter" value={filter} onChange={(event) => setFilter(event.target.value)}>
             {[...filters.keys()].map((name) => (
               <option key={name}>{name}</option>

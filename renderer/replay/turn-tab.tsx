@@ -117,7 +117,7 @@ function Block({ block, author }: { block: ShownBlock; author: Author }) {
           summary={
             <>
               <Package />
-              <span className="truncate">{block.type}</span>
+              <span className="truncate">{block.title}</span>
             </>
           }
         >

@@ -14,7 +14,7 @@ import {
 } from '../../claude/api-request.ts';
 import { startsSubagent } from '../../claude/tool-calls.ts';
 import { headerOf } from '../events.ts';
-import { callsOf, replyText, toolOf } from '../exchange.ts';
+import { callsOf, outcomeOf, replyText, toolOf } from '../exchange.ts';
 import type { Exchange } from '../fold.ts';
 import { blocksOf } from '../reply.ts';
 import { differ, digestRequest, gistOf, type RequestDigest, sharedMessages } from './digests.ts';
@@ -129,9 +129,12 @@ function join(
   const { seen, turns } = conversation;
   const previous = turns.at(-1) ?? null;
   const shared = previous ? sharedMessages(previous.request, request) : 0;
-  const isRetry =
+  const isSame =
     shared > 0 && shared === request.messages.length && shared === previous?.request.messages.length;
-  const added = addedMessages(request, previous ? Math.max(shared, known) : 0, seen);
+  const isRetry = isSame && outcomeOf(previous.exchange) !== 'ok';
+  const added = isRetry
+    ? []
+    : addedMessages(request, previous && !isSame ? Math.max(shared, known) : 0, seen);
   const compacted = previous && shared === 0 && isCompacted(request) ? 'compacted' : null;
   const turn: Turn = {
     ...sent,

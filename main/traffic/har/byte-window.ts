@@ -1,4 +1,4 @@
-import { isSpace } from './ascii.ts';
+import { isSpace } from '../ascii.ts';
 
 const MIN_CAPACITY = 8 * 1024 * 1024;
 

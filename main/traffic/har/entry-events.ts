@@ -3,7 +3,7 @@ import { isObject, type Json, listOf, objectOf, textOf } from '../../../common/j
 import type { Header } from '../../../common/replay.ts';
 import { bodyText } from '../bodies.ts';
 import { headerOf, isMessagesCall, type TrafficEvent } from '../events.ts';
-import { parseJson, parseJsonOr } from '../parse-json.ts';
+import { parseJson, tryParseJson } from '../parse-json.ts';
 import { readReply, unreadableReply } from '../reply-events.ts';
 import type { HarFile } from './har-file.ts';
 
@@ -43,7 +43,7 @@ async function textIn(body: Json, headers: Header[], file: Attachments): Promise
 
 /** cc-dump files `count_tokens` calls under the address of messages. */
 function isTokenCount(text: string): boolean {
-  const body = objectOf(text.length < 1000 && parseJsonOr(text, null));
+  const body = objectOf(text.length < 1000 && tryParseJson(text));
   return 'input_tokens' in body && !('content' in body);
 }
 

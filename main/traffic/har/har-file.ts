@@ -11,13 +11,14 @@ import { inMegabytes, MAX_ENTRY_BYTES, maxDecompressedBytes, TOO_LARGE } from '.
 
 /** A HAR's bytes, whatever they were packed in. */
 export interface HarFile {
+  /** Each is good only until the next is asked for. */
   chunks: AsyncIterable<Buffer>;
   isPacked: boolean;
   /** From 0 to 1. */
   progress(): number;
   /** A body that Playwright keeps in a file of its own. */
   attachment(name: string): Promise<Buffer>;
-  close(): void;
+  close(): unknown;
 }
 
 const CHUNK_BYTES = 1024 * 1024;
@@ -118,21 +119,35 @@ export async function openHarFile(file: string, start: number): Promise<HarFile>
     throw new Error(`${file} is ${stats.isDirectory() ? 'a folder' : 'a pipe or a device'}, not a HAR file.`);
   const head = await readAt(file, 0, 4);
   if (['504b0304', '504b0506'].includes(head.toString('hex'))) return openZip(file, stats.size);
-  const source = createReadStream(file, { start, highWaterMark: CHUNK_BYTES });
-  const isPacked = isDeflated(head);
+  const attachment = (name: string) => readBeside(file, name);
+  if (!isDeflated(head)) {
+    const handle = await open(file);
+    let position = start;
+    // A stream would allocate every chunk anew, and collecting those takes longer than reading them.
+    async function* chunks(): AsyncGenerator<Buffer> {
+      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+      for (
+        let count;
+        (count = (await handle.read(chunk, 0, CHUNK_BYTES, position)).bytesRead) > 0;
+        position += count
+      )
+        yield chunk.subarray(0, count);
+    }
+    const progress = () => Math.min(1, position / stats.size);
+    return { chunks: chunks(), isPacked: false, progress, attachment, close: () => handle.close() };
+  }
+  const source = createReadStream(file);
   // With this flush mode, a file that was cut off gives what it has instead of an error.
-  const unzip = () => zlib.createUnzip({ chunkSize: CHUNK_BYTES, finishFlush: zlib.constants.Z_SYNC_FLUSH });
+  const unzip = zlib.createUnzip({ chunkSize: CHUNK_BYTES, finishFlush: zlib.constants.Z_SYNC_FLUSH });
   return {
-    chunks: isPacked
-      ? unpacked(
-          file,
-          pipeline(source, unzip(), () => {}),
-          allowance(file, stats.size),
-        )
-      : source,
-    isPacked,
-    progress: () => Math.min(1, (start + source.bytesRead) / stats.size),
-    attachment: (name) => readBeside(file, name),
+    chunks: unpacked(
+      file,
+      pipeline(source, unzip, () => {}),
+      allowance(file, stats.size),
+    ),
+    isPacked: true,
+    progress: () => source.bytesRead / stats.size,
+    attachment,
     close: () => source.destroy(),
   };
 }

@@ -38,7 +38,7 @@ export class HarReader {
     } catch (error) {
       throw error instanceof NotAHar ? new Error(`${this.file} is not a HAR: ${error.message}.`) : error;
     } finally {
-      har.close();
+      await har.close();
     }
     if (!har.isPacked) this.#landmark = await this.#readLandmark();
     const { creator, count, isCutOff } = splitter;

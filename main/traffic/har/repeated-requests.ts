@@ -1,6 +1,6 @@
 import type { Json } from '../../../common/json.ts';
 import { REPEATED_FIELDS } from '../fold.ts';
-import { parseJson } from '../parse-json.ts';
+import { MAX_NESTING } from '../limits.ts';
 import {
   BACKSLASH,
   CLOSE_LIST,
@@ -11,7 +11,7 @@ import {
   OPEN_OBJECT,
   QUOTE,
   standsAt,
-} from './ascii.ts';
+} from '../ascii.ts';
 
 /** One element of a list as the file spells it, and the elements that have followed it. */
 interface Element {
@@ -24,7 +24,7 @@ const LETTER_U = 0x75;
 /** Also how many conversations can take turns before one has to be parsed again. */
 const MAX_BRANCHES = 32;
 
-/** Where the comma, colon or bracket after the value is; -1 if the string or the bytes end first. */
+/** Where the comma, colon or bracket after the value is; -1 if there is none, or the value is too deep. */
 function endOfValue(bytes: Buffer, start: number): number {
   let depth = 0;
   let inString = false;
@@ -43,8 +43,9 @@ function endOfValue(bytes: Buffer, start: number): number {
     else if (char === BACKSLASH) escaped = true;
     else if (char === QUOTE) inString = !inString;
     else if (inString) continue;
-    else if (char === OPEN_OBJECT || char === OPEN_LIST) depth++;
-    else if (char === CLOSE_OBJECT || char === CLOSE_LIST) {
+    else if (char === OPEN_OBJECT || char === OPEN_LIST) {
+      if (++depth > MAX_NESTING - 2) return -1;
+    } else if (char === CLOSE_OBJECT || char === CLOSE_LIST) {
       if (depth-- === 0) return at;
     } else if (depth === 0 && (char === COMMA || char === COLON)) return at;
   }
@@ -79,7 +80,7 @@ class QuotedJson {
     const start = this.at;
     this.at = endOfValue(this.bytes, start);
     if (this.at < 0) throw new Error('Expected a value');
-    return parseJson(JSON.parse(`"${this.bytes.toString('utf8', start, this.at)}"`));
+    return JSON.parse(JSON.parse(`"${this.bytes.toString('utf8', start, this.at)}"`));
   }
 
   list(first: Element[]): unknown[] {
@@ -101,13 +102,14 @@ class QuotedJson {
       const after = bytes[at + known.bytes.length];
       return (after === COMMA || after === CLOSE_LIST) && standsAt(bytes, at, known.bytes);
     });
-    const [known] = index < 0 ? [] : candidates.splice(index, 1);
-    const element = known ?? {
+    const element = candidates[index] ?? {
       value: this.value(),
       bytes: Buffer.from(bytes.subarray(at, this.at)),
       next: [],
     };
-    if (candidates.unshift(element) > MAX_BRANCHES) candidates.pop();
+    // The latest goes first, and the one unused for longest is forgotten.
+    if (index > 0) candidates.splice(index, 1);
+    if (index !== 0 && candidates.unshift(element) > MAX_BRANCHES) candidates.pop();
     this.at = at + element.bytes.length;
     return element;
   }

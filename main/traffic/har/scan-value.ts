@@ -11,7 +11,7 @@ import {
   OPEN_OBJECT,
   QUOTE,
   standsAt,
-} from './ascii.ts';
+} from '../ascii.ts';
 import type { RepeatedRequests } from './repeated-requests.ts';
 
 /** Where a JSON value ends, and the request body inside it if that was read on the way. */

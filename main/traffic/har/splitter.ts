@@ -1,7 +1,7 @@
 import { messageOf } from '../../../common/errors.ts';
 import { isObject, type Json, objectOf, textOf } from '../../../common/json.ts';
 import { MAX_ENTRY_BYTES, TOO_DEEP, TOO_LARGE } from '../limits.ts';
-import { CLOSE_LIST, CLOSE_OBJECT, COLON, COMMA, OPEN_LIST, OPEN_OBJECT, QUOTE, standsAt } from './ascii.ts';
+import { CLOSE_LIST, CLOSE_OBJECT, COLON, COMMA, OPEN_LIST, OPEN_OBJECT, QUOTE, standsAt } from '../ascii.ts';
 import { ByteWindow } from './byte-window.ts';
 import { RepeatedRequests } from './repeated-requests.ts';
 import { type Extent, parseValue, scanValue } from './scan-value.ts';

@@ -37,7 +37,11 @@ function plainBlock(block: Json): ShownBlock {
   const dataUrl = block.type === 'image' && dataUrlOf(block);
   return dataUrl
     ? { kind: 'image', dataUrl }
-    : { kind: 'other', type: textOf(block.type) ?? 'block', json: pretty(block) };
+    : {
+        kind: 'other',
+        title: oneLine([block.type, block.title].flatMap((part) => textOf(part) ?? []).join(': ')),
+        json: pretty(block),
+      };
 }
 
 function resultOf({ content, is_error: isError }: Json): ToolResult {
