@@ -22,5 +22,6 @@ export async function printReplay(
     const { keep } = await import('./keep.ts');
     console.error(await keep(perchHome, path.basename(file), recording, analysis));
   }
-  console.log(options.json ? JSON.stringify(report, null, 2) : reportText(report));
+  const text = options.json ? JSON.stringify(report, null, 2) : reportText(report);
+  await new Promise((resolve) => process.stdout.write(`${text}\n`, resolve));
 }

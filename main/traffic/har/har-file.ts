@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { lstat, open, readFile, stat } from 'node:fs/promises';
+import { type FileHandle, lstat, open, readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline, type Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
@@ -110,6 +110,27 @@ export async function readAt(file: string, position: number, length: number): Pr
   }
 }
 
+/** Two buffers take turns. A stream would allocate each chunk anew, which costs more than reading it. */
+async function* readAhead(
+  handle: FileHandle,
+  start: number,
+  onRead: (bytes: number) => void,
+): AsyncGenerator<Buffer> {
+  let spare = Buffer.allocUnsafe(CHUNK_BYTES);
+  let reading = handle.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, start);
+  for (let position = start; ;) {
+    const { buffer: filled, bytesRead } = await reading;
+    if (bytesRead === 0) return;
+    position += bytesRead;
+    reading = handle.read(spare, 0, CHUNK_BYTES, position);
+    // A failure is met when the chunk is wanted, if it ever is.
+    reading.catch(() => {});
+    spare = filled;
+    onRead(bytesRead);
+    yield filled.subarray(0, bytesRead);
+  }
+}
+
 /** Goes by the first bytes, not by the name. `start` is for a file that is not packed. */
 export async function openHarFile(file: string, start: number): Promise<HarFile> {
   const stats = await stat(file).catch((error) => {
@@ -123,18 +144,14 @@ export async function openHarFile(file: string, start: number): Promise<HarFile>
   if (!isDeflated(head)) {
     const handle = await open(file);
     let position = start;
-    // A stream would allocate every chunk anew, and collecting those takes longer than reading them.
-    async function* chunks(): AsyncGenerator<Buffer> {
-      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-      for (
-        let count;
-        (count = (await handle.read(chunk, 0, CHUNK_BYTES, position)).bytesRead) > 0;
-        position += count
-      )
-        yield chunk.subarray(0, count);
-    }
     const progress = () => Math.min(1, position / stats.size);
-    return { chunks: chunks(), isPacked: false, progress, attachment, close: () => handle.close() };
+    return {
+      chunks: readAhead(handle, start, (count) => (position += count)),
+      isPacked: false,
+      progress,
+      attachment,
+      close: () => handle.close(),
+    };
   }
   const source = createReadStream(file);
   // With this flush mode, a file that was cut off gives what it has instead of an error.

@@ -21,6 +21,7 @@ interface Element {
 }
 
 const LETTER_U = 0x75;
+const SPACE_ESCAPES = new Set<number | undefined>(Buffer.from('nrt'));
 /** Also how many conversations can take turns before one has to be parsed again. */
 const MAX_BRANCHES = 32;
 
@@ -61,13 +62,11 @@ class QuotedJson {
 
   take(char: number): boolean {
     const { bytes } = this;
-    for (;;) {
+    while (bytes[this.at] !== char) {
       if (bytes[this.at] === 0x20) this.at++;
-      else if (bytes[this.at] === BACKSLASH && 'nrt'.includes(String.fromCharCode(bytes[this.at + 1] ?? 0)))
-        this.at += 2;
-      else break;
+      else if (bytes[this.at] === BACKSLASH && SPACE_ESCAPES.has(bytes[this.at + 1])) this.at += 2;
+      else return false;
     }
-    if (bytes[this.at] !== char) return false;
     this.at++;
     return true;
   }
