@@ -4,6 +4,7 @@ import path from 'node:path';
 import { messageOf } from '../../common/errors.ts';
 import type { Environment } from '../environment.ts';
 import { findElectron } from './electron-runtime.ts';
+import { electronSwitches, ownCommand } from './own-command.ts';
 
 /** Electron that dies this soon lacks a library, a display or its sandbox. */
 const START_MS = 10_000;
@@ -16,23 +17,18 @@ function hasDisplay({ platform, variables }: Environment): boolean {
 
 async function runApp(environment: Environment, args: string[]): Promise<void> {
   if (!hasDisplay(environment)) throw new Error('There is no display.');
-  const isPackaged = Boolean(process.versions.electron) && !process.defaultApp;
-  const program = isPackaged ? process.execPath : await findElectron(environment);
-  // Chromium refuses to start as root with its sandbox.
-  const switches = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
-  const child = spawn(
-    program,
-    [...switches, ...(isPackaged ? [] : [path.dirname(environment.distDir)]), ...args],
-    {
-      stdio: ['ignore', 'inherit', 'inherit'],
-      env: {
-        ...environment.variables,
-        PERCH_HOME: environment.perchHome,
-        // Editors built on Electron leave this set in their terminals, and it would make the app plain Node.
-        ELECTRON_RUN_AS_NODE: undefined,
-      },
+  const [program, ...leading] = process.versions.electron
+    ? ownCommand(environment)
+    : [await findElectron(environment), ...electronSwitches(), path.dirname(environment.distDir)];
+  const child = spawn(program, [...leading, ...args], {
+    stdio: ['ignore', 'inherit', 'inherit'],
+    env: {
+      ...environment.variables,
+      PERCH_HOME: environment.perchHome,
+      // Editors built on Electron leave this set in their terminals, and it would make the app plain Node.
+      ELECTRON_RUN_AS_NODE: undefined,
     },
-  );
+  });
   const startedMs = performance.now();
   const stop = () => child.kill();
   for (const signal of STOP_SIGNALS) process.on(signal, stop);

@@ -1,14 +1,14 @@
-import path from 'node:path';
 import { app, globalShortcut } from 'electron';
 import { messageOf } from '../../common/errors.ts';
 import type { Settings } from '../../common/settings.ts';
+import { ownCommand } from '../cli/own-command.ts';
 import type { Environment } from '../environment.ts';
 import type { Monitor } from '../monitor.ts';
 import { setAutostart } from './autostart.ts';
 
 function setStartAtLogin(environment: Environment, openAtLogin: boolean): void {
-  const { platform, variables, distDir } = environment;
-  const args = [...(process.defaultApp ? [path.dirname(distDir)] : []), '--hidden'];
+  const { platform, variables } = environment;
+  const [program, ...args] = [...ownCommand(environment), '--hidden'];
   if (platform === 'win32')
     return app.setLoginItemSettings({ openAtLogin, args: args.map((arg) => `"${arg}"`) });
   if (platform === 'darwin' && app.isPackaged) {
@@ -17,13 +17,11 @@ function setStartAtLogin(environment: Environment, openAtLogin: boolean): void {
       throw new Error('Allow Perch under System Settings > General > Login Items.');
     return;
   }
-  // An AppImage runs from a mount that is gone by the next login.
-  const program = (app.isPackaged && variables.APPIMAGE) || process.execPath;
-  const switches = app.commandLine.hasSwitch('no-sandbox') ? ['--no-sandbox'] : [];
+  // A login session does not have what the user's shell exports.
   const folders = ['PERCH_HOME', 'CLAUDE_CONFIG_DIR'].flatMap((name) =>
     variables[name] ? `${name}=${variables[name]}` : [],
   );
-  const command = [...(folders.length ? ['/usr/bin/env', ...folders] : []), program, ...switches, ...args];
+  const command = [...(folders.length ? ['/usr/bin/env', ...folders] : []), program, ...args];
   setAutostart(environment, openAtLogin ? command : null);
 }
 

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ELECTRON, startDesktop } from '../support/desktop.ts';
-import { packageApp, startPackaged } from '../support/packaged-app.ts';
+import { familyOf, packageApp, startPackaged } from '../support/packaged-app.ts';
 import { DIST, kill, Sandbox, until } from '../support/sandbox.ts';
 import { median } from './statistics.ts';
 
@@ -34,15 +34,7 @@ function emptyApp(box) {
 }
 
 const read = (pid, file) => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
-const threadsOf = (pid) => fs.readdirSync(`/proc/${pid}/task`);
 const sum = (values) => values.reduce((a, b) => a + b, 0);
-
-function familyOf(pid) {
-  const children = threadsOf(pid).flatMap(
-    (thread) => read(pid, `task/${thread}/children`).match(/\d+/g) ?? [],
-  );
-  return [pid, ...children.flatMap(familyOf)];
-}
 
 const memoryMb = (pid) =>
   sum(familyOf(pid).map((each) => /^Pss: +(\d+)/m.exec(read(each, 'smaps_rollup'))[1] / 1024));

@@ -17,9 +17,10 @@ export async function packageApp(box) {
 }
 
 /** The fuses keep Playwright out of the main process, so `withPage` reaches a window through Chromium. */
-export function startPackaged(box, executable, args = []) {
-  const child = box.spawn(executable, [...SWITCHES, '--remote-debugging-port=0', ...args], {
+export function startPackaged(box, executable, args = [], { switches = SWITCHES, ...options } = {}) {
+  const child = box.spawn(executable, [...switches, '--remote-debugging-port=0', ...args], {
     stdio: ['ignore', 'ignore', 'pipe'],
+    ...options,
   });
   box.onClose(() => kill(child, 'SIGTERM'));
   let said = '';
@@ -41,4 +42,10 @@ export function startPackaged(box, executable, args = []) {
     }
   }
   return { child, withPage };
+}
+
+export function familyOf(pid) {
+  const childrenOf = (thread) =>
+    fs.readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8').match(/\d+/g) ?? [];
+  return [pid, ...fs.readdirSync(`/proc/${pid}/task`).flatMap(childrenOf).flatMap(familyOf)];
 }
