@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
-import path from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { Push } from '../../common/requests.ts';
 import type { Session } from '../../common/session.ts';
 import { findMonitor, type MonitorClient } from '../cli/monitor-client.ts';
+import { ownCommand } from '../cli/own-command.ts';
 import type { Environment } from '../environment.ts';
 import { HEARTBEAT_MS, LINK_VERSION, linkEvent, monitorIdOf } from './link-format.ts';
 import { bounded } from './remote-session.ts';
@@ -16,7 +16,8 @@ const START_WITHIN_MS = 15_000;
 async function findOrStartMonitor(environment: Environment, serveArgs: string[]): Promise<MonitorClient> {
   let monitor = await findMonitor(environment.perchHome);
   if (monitor) return monitor;
-  spawn(process.execPath, [path.join(environment.distDir, 'cli.js'), 'serve', ...serveArgs], {
+  const [program, ...leading] = ownCommand(environment);
+  spawn(program, [...leading, 'serve', ...serveArgs], {
     env: environment.variables,
     detached: true,
     stdio: 'ignore',
