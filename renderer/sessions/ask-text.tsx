@@ -1,4 +1,6 @@
+import { formatPath } from '../../common/format.ts';
 import type { Ask, Question } from '../../common/session.ts';
+import { useApp } from '../shell/app-context.ts';
 import { CodeBlock, DiffView } from '../ui/code.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 
@@ -12,10 +14,11 @@ export function OptionText({ option }: { option: Question['options'][number] }) 
 }
 
 function Body({ ask }: { ask: Exclude<Ask, { kind: 'question' }> }) {
+  const { home } = useApp().status;
   if (ask.kind === 'plan') return <Markdown text={ask.text} />;
   if (ask.format !== 'diff') return <CodeBlock text={ask.text} />;
-  const [file, ...lines] = ask.text.split('\n');
-  return <DiffView title={file} text={lines.join('\n')} />;
+  const [file = '', ...lines] = ask.text.split('\n');
+  return <DiffView title={formatPath(file, home)} text={lines.join('\n')} />;
 }
 
 /** The command, change, plan or questions in full: never clipped, and never in a box that scrolls. */

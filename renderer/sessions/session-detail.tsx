@@ -47,8 +47,8 @@ export function SessionDetail({ session, held, notice, onJump, onBack }: DetailP
     <>
       <header className="detail-header">
         <IconButton className="detail-back" icon={ArrowLeft} label="Back to the list" onClick={onBack} />
-        <h2 className="truncate" title={title}>
-          <bdi>{title}</bdi>
+        <h2 className="truncate" dir="auto" title={title}>
+          {title}
         </h2>
         <SessionActions session={session} onJump={onJump} />
         <div className="detail-place">

@@ -29,8 +29,8 @@ function InstallDialog({ onClose }: { onClose: () => void }) {
       onClose={onClose}
     >
       <p>
-        This is the whole change. Your own settings and hooks stay as they are, a backup is kept, and Settings
-        can undo it.
+        Each hook runs the same command in the background: it hands the event to Perch on this machine, or
+        keeps it until Perch runs again. Your own settings stay as they are, and a backup is kept.
       </p>
       <Loaded query={preview}>
         {(files) =>

@@ -1,0 +1,78 @@
+import { describe, expect, test } from 'vitest';
+import { hasDesktop } from '../support/desktop.ts';
+import { handlersOf } from '../support/installed-hooks.ts';
+import { until } from '../support/sandbox.ts';
+import { sandbox } from '../support/test-sandbox.ts';
+import { bash, expectPage, openWindow, startSession } from '../support/window.ts';
+
+/** A window with answering switched on, and a session that runs the installed answering hook. */
+async function answering() {
+  const box = sandbox();
+  const window = await openWindow(box);
+  await box.call('hooks.install');
+  await window.openSettings('Claude Code');
+  await window.page.getByRole('switch', { name: 'Answer from Perch' }).check();
+  await window.page.keyboard.press('1');
+  const { command } = await until(() =>
+    handlersOf(box, 'PermissionRequest').find((handler) => !handler.async),
+  );
+  const { id, cwd, child, hook } = await startSession(box, 'shop');
+
+  /** Resolves with the decision that Claude Code would be given, if any. */
+  async function ask(call) {
+    await hook('PermissionRequest', call);
+    const input = JSON.stringify({ session_id: id, cwd, hook_event_name: 'PermissionRequest', ...call });
+    const env = { CLAUDE_PID: String(child.pid), CLAUDE_CODE_ENTRYPOINT: 'cli' };
+    const { stdout } = await box.exec('sh', ['-c', command], { input, env });
+    await hook('PostToolUse', call);
+    return stdout && JSON.parse(stdout).hookSpecificOutput.decision;
+  }
+  return { ...window, ask, hook };
+}
+
+describe.skipIf(!hasDesktop)('answering in the window', () => {
+  test('shows the whole request, then allows, denies with a reason or approves', async () => {
+    const { page, detail, button, ask } = await answering();
+    const long = `${'echo padding\n'.repeat(900)}rm -rf build`;
+    const allowed = ask(bash(long));
+    await expectPage(button('Allow')).toBeEnabled();
+    expect(await detail.locator('pre').textContent()).toBe(long);
+    await button('Allow').click();
+    expect(await allowed).toMatchObject({ behavior: 'allow' });
+    await expectPage(button('Allow')).toHaveCount(0);
+
+    const denied = ask(bash('git push --force'));
+    await page.getByRole('textbox', { name: 'Reason for refusing' }).fill('Open a pull request');
+    await button('Deny').click();
+    expect(await denied).toMatchObject({ behavior: 'deny', message: 'Open a pull request' });
+
+    const approved = ask({ tool_name: 'ExitPlanMode', tool_input: { plan: 'Migrate first' } });
+    await button('Approve plan').click();
+    expect(await approved).toMatchObject({ behavior: 'allow', updatedInput: { plan: 'Migrate first' } });
+  });
+
+  test('answers every question, and withdraws a card that was settled elsewhere', async () => {
+    const { page, button, ask, hook } = await answering();
+    const options = (...labels) => labels.map((label) => ({ label }));
+    const questions = [
+      { question: 'Which store?', options: options('Redis', 'Postgres') },
+      { question: 'Which regions?', multiSelect: true, options: options('EU', 'US') },
+    ];
+    const answered = ask({ tool_name: 'AskUserQuestion', tool_input: { questions } });
+    await page.getByRole('radio', { name: 'Postgres' }).check();
+    await expectPage(button('Send answer')).toBeDisabled();
+    await page.getByRole('checkbox', { name: 'EU' }).check();
+    await page.getByRole('group', { name: 'Which regions?' }).getByRole('textbox').fill('Brazil');
+    await button('Send answer').click();
+    expect((await answered).updatedInput.answers).toEqual({
+      'Which store?': 'Postgres',
+      'Which regions?': 'EU, Brazil',
+    });
+
+    const overtaken = ask(bash('npm test'));
+    await expectPage(button('Allow')).toBeEnabled();
+    await hook('Stop');
+    await expectPage(button('Allow')).toHaveCount(0);
+    expect(await overtaken).toBe('');
+  });
+});
