@@ -39,4 +39,4 @@ export function eventsKnownTo(version: string | null): string[] {
 }
 
 /** Whether the client is known to show its dialog while a PermissionRequest hook waits. */
-export const keepsDialogUsable = (version: string): boolean => gte(version, '2.1.358');
+export const keepsDialogUsable = (version: string): boolean => gte(version, '2.1.76');

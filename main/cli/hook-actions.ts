@@ -11,6 +11,7 @@ import {
   uninstallHooks,
 } from '../hooks/installation.ts';
 import { readSettings } from '../store/settings-file.ts';
+import { findMonitor } from './monitor-client.ts';
 
 const STATE_WORDS: Record<HookStatus['state'], string> = {
   absent: 'not installed',
@@ -20,29 +21,33 @@ const STATE_WORDS: Record<HookStatus['state'], string> = {
   unreadable: 'unreadable',
 };
 
-export function install(environment: Environment, transport?: Transport): Promise<void> {
-  return forEachTarget(
-    configuredTargets(environment, readSettings(environment.perchHome)),
-    async (target) => {
-      const changed = await installHooks(target, transport);
-      const { settingsFile, clientVersion, problem } = await hookStatus(target);
-      console.log(`${changed ? 'Installed the hooks' : 'The hooks are up to date'} in ${settingsFile}`);
-      if (changed && existsSync(backupOf(settingsFile))) console.log(`Backup: ${backupOf(settingsFile)}`);
-      if (problem) console.error(problem);
-      if (!clientVersion) {
-        console.error('Claude Code was not found, so only the events that every version knows were added.');
-      }
-    },
-  );
+/** It sees neither a Claude folder that is new, nor an uninstall of hooks that were already gone. */
+async function tellMonitor({ perchHome }: Environment): Promise<void> {
+  await (await findMonitor(perchHome))?.call('hooks.status', undefined).catch(() => {});
 }
 
-export function uninstall(environment: Environment): Promise<void> {
-  return forEachTarget(everyTarget(environment, readSettings(environment.perchHome)), async (target) => {
+export async function install(environment: Environment, transport?: Transport): Promise<void> {
+  await forEachTarget(configuredTargets(environment, readSettings(environment.perchHome)), async (target) => {
+    const changed = await installHooks(target, transport);
+    const { settingsFile, clientVersion, problem } = await hookStatus(target);
+    console.log(`${changed ? 'Installed the hooks' : 'The hooks are up to date'} in ${settingsFile}`);
+    if (changed && existsSync(backupOf(settingsFile))) console.log(`Backup: ${backupOf(settingsFile)}`);
+    if (problem) console.error(problem);
+    if (!clientVersion) {
+      console.error('Claude Code was not found, so only the events that every version knows were added.');
+    }
+  });
+  await tellMonitor(environment);
+}
+
+export async function uninstall(environment: Environment): Promise<void> {
+  await forEachTarget(everyTarget(environment, readSettings(environment.perchHome)), async (target) => {
     const file = claudeSettingsFile(target.claudeDir);
     console.log(
       (await uninstallHooks(target)) ? `Removed the hooks from ${file}` : `Perch has no hooks in ${file}`,
     );
   });
+  await tellMonitor(environment);
 }
 
 export async function status(environment: Environment, json = false): Promise<void> {

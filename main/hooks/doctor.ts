@@ -41,8 +41,9 @@ async function checkSettings(target: Target): Promise<Verdict> {
   const { settingsFile, state, problem } = await hookStatus(target);
   const repair = 'Run: perch hooks install';
   if (state === 'absent') return failed(`${settingsFile} has no hooks of Perch's. ${repair}`);
+  if (state === 'outdated')
+    return warning(`${problem ?? `The hooks in ${settingsFile} are out of date.`} ${repair}`);
   if (problem) return failed(state === 'missing' ? `${problem} ${repair}` : problem);
-  if (state === 'outdated') return warning(`The hooks in ${settingsFile} are out of date. ${repair}`);
   return target.settings.answerFromPerch && !inspect(target).present.includes(ANSWERING)
     ? warning(
         `${settingsFile} has the hooks, but answering needs a newer Claude Code, a POSIX shell and the http transport.`,

@@ -107,6 +107,9 @@ export function judge(found: Findings): Pick<HookStatus, 'state' | 'problem'> {
   const missed = supported(found).filter((name) => gone.includes(name));
   if (missed.length)
     return { state: 'missing', problem: `${file} lacks Perch's hooks for ${missed.join(', ')}.` };
+  const { command } = observerHandler(found.environment, found.transport);
+  if (perchHooksIn(text).some(({ kind, handler }) => kind !== 'answer' && handler.command !== command))
+    return { state: 'outdated', problem: `The hooks in ${file} are not the ones that this Perch installs.` };
   const { disableAllHooks } = parseClaudeSettings(text);
   return {
     state: planRefresh(found).text === text ? 'installed' : 'outdated',

@@ -13,7 +13,7 @@ export type Installed = z.infer<typeof Installed>;
 
 const InstallRecord = z.object({ version: z.literal(1), folders: z.record(z.string(), Installed) });
 
-export const installRecordFile = (perchHome: string): string => path.join(perchHome, 'hooks.json');
+const installRecordFile = (perchHome: string): string => path.join(perchHome, 'hooks.json');
 
 /** What Perch has installed, by Claude folder. Without the record, the settings files speak for themselves. */
 export function readInstallRecord(perchHome: string): Record<string, Installed> {

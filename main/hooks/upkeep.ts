@@ -1,20 +1,37 @@
+import { realpathSync } from 'node:fs';
 import path from 'node:path';
-import { type FSWatcher, watch } from 'chokidar';
 import { messageOf } from '../../common/errors.ts';
 import type { HookStatus } from '../../common/hook-requests.ts';
 import type { Settings } from '../../common/settings.ts';
 import type { Context } from '../context.ts';
+import { watchFolder, type WatchedFolder } from '../sources/watched-folder.ts';
 import { claudeSettingsFile } from './claude-settings-file.ts';
-import { installRecordFile } from './install-record.ts';
 import { configuredTargets, forEachTarget, hookStatus, refreshHooks } from './installation.ts';
 
-/** Long enough for an editor to finish saving, and for `perch hooks uninstall` to update its record. */
+/** Long enough for an editor to finish saving. */
 const SETTLE_MS = 300;
+const SEEK_MS = 60_000;
+
+const whatMatters = ({ claudeDirs, answerFromPerch }: Settings) =>
+  JSON.stringify([claudeDirs, answerFromPerch]);
+const lacksVersion = ({ transport, clientVersion }: HookStatus) =>
+  transport !== null && clientVersion === null;
+
+/** The file and, if it is a link, its target. */
+function namesOf(file: string): string[] {
+  try {
+    return [...new Set([file, realpathSync(file)])];
+  } catch {
+    return [file];
+  }
+}
 
 function warningFor(statuses: HookStatus[]): string | null {
-  const problems = statuses.flatMap(({ state, problem }) =>
-    state === 'missing' ? `${problem} Repair them in Settings, or run: perch hooks install` : (problem ?? []),
-  );
+  const problems = statuses.flatMap(({ state, problem }) => {
+    if (!problem) return [];
+    const repairable = state === 'missing' || state === 'outdated';
+    return repairable ? `${problem} Repair them in Settings, or run: perch hooks install` : problem;
+  });
   return problems.join(' ') || null;
 }
 
@@ -26,12 +43,30 @@ export function keepHooksUp(context: Context): () => Promise<HookStatus[]> {
   const { environment, signal } = context;
   const targets = () => configuredTargets(environment, context.settings());
   let published: HookStatus[] = [];
-  let latest = 0;
+  let begun = 0;
+  let finished = 0;
+  let timer: NodeJS.Timeout | undefined;
+  let watches: WatchedFolder[] = [];
+
+  function watch(files: string[]): void {
+    const stale = watches;
+    watches = files.map((file) =>
+      watchFolder(path.dirname(file), (name) => {
+        if (name !== null && name !== path.basename(file)) return;
+        clearTimeout(timer);
+        timer = setTimeout(() => void check(), SETTLE_MS);
+      }),
+    );
+    for (const old of stale) old.close();
+  }
 
   async function check(): Promise<HookStatus[]> {
-    const run = ++latest;
+    // Anew each time, since the folder may have appeared, or a link may lead elsewhere.
+    if (!signal.aborted) watch(targets().flatMap(({ claudeDir }) => namesOf(claudeSettingsFile(claudeDir))));
+    const run = ++begun;
     const statuses = await Promise.all(targets().map(hookStatus));
-    if (run === latest && !signal.aborted && JSON.stringify(statuses) !== JSON.stringify(published)) {
+    finished = Math.max(finished, run);
+    if (run === finished && !signal.aborted && JSON.stringify(statuses) !== JSON.stringify(published)) {
       published = statuses;
       context.warn('hooks', warningFor(statuses));
       context.push('hooks.changed', statuses);
@@ -47,38 +82,27 @@ export function keepHooksUp(context: Context): () => Promise<HookStatus[]> {
     if (outdated && failure) context.warn('hooks', `Perch's hooks are out of date. ${failure}`);
   }
 
-  let timer: NodeJS.Timeout | undefined;
-  let watcher: FSWatcher | undefined;
-  function start(): void {
-    const files = [
-      installRecordFile(environment.perchHome),
-      ...targets().map(({ claudeDir }) => claudeSettingsFile(claudeDir)),
-    ];
-    // The folders, because the files are replaced, and may not exist yet.
-    const folders = files.map((file) => path.dirname(file));
-    const ignored = (found: string) => ![...files, ...folders].includes(path.resolve(found));
-    void watcher?.close();
-    watcher = watch(folders, { ignored, ignoreInitial: true, depth: 0 })
-      .on('all', () => {
-        clearTimeout(timer);
-        timer = setTimeout(() => void check(), SETTLE_MS);
-      })
-      .on('error', (error) => context.log(`Cannot watch Claude Code's settings: ${messageOf(error)}`))
-      .on('ready', () => void refresh());
-  }
-
-  const relevant = ({ claudeDirs, answerFromPerch }: Settings) =>
-    JSON.stringify([claudeDirs, answerFromPerch]);
-  let startedFor = relevant(context.settings());
+  let refreshing = refresh();
+  let refreshedFor = whatMatters(context.settings());
+  let versionSoughtAt = 0;
   context.subscribe(({ name, data }) => {
-    if (name !== 'settings.changed' || relevant(data) === startedFor) return;
-    startedFor = relevant(data);
-    start();
+    if (name === 'settings.changed' && whatMatters(data) !== refreshedFor) {
+      refreshedFor = whatMatters(data);
+      refreshing = refreshing.then(refresh);
+    }
+    // Where the app's PATH has no `claude`, only a running session gives away its version.
+    if (
+      name === 'sessions.changed' &&
+      published.some(lacksVersion) &&
+      Date.now() > versionSoughtAt + SEEK_MS
+    ) {
+      versionSoughtAt = Date.now();
+      refreshing = refreshing.then(refresh);
+    }
   });
   signal.addEventListener('abort', () => {
     clearTimeout(timer);
-    void watcher?.close();
+    watch([]);
   });
-  start();
   return check;
 }

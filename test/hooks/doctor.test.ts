@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { hasDesktop, launchPerch, startDesktop } from '../support/desktop.ts';
 import { spoolOf } from '../support/installed-hooks.ts';
 import { kill } from '../support/sandbox.ts';
 import { sandbox } from '../support/test-sandbox.ts';
@@ -91,4 +92,19 @@ test('counts transcript lines that cannot be read', async () => {
   expect((await box.perch('doctor')).stdout).toMatch(
     /^warning +Transcripts +Skipped 1 unreadable line.*s\.jsonl/m,
   );
+});
+
+test.skipIf(!hasDesktop)("the tray app's test notification reaches the desktop", async () => {
+  const box = sandbox();
+  await box.perch('hooks', 'install');
+  const { desktop } = await launchPerch(box, { args: ['--hidden'] });
+  expect((await box.perch('doctor')).stdout).toMatch(/^(ok .*\n){7}$/);
+  await expect.poll(() => desktop.notifications).toMatchObject([{ title: 'Perch can reach you' }]);
+});
+
+test.skipIf(!hasDesktop)('names the notifications when the desktop has no daemon for them', async () => {
+  const box = sandbox();
+  await box.perch('hooks', 'install');
+  await launchPerch(box, { args: ['--hidden'], desktop: await startDesktop(box, { daemon: false }) });
+  expect(await failures(box)).toEqual([expect.stringMatching(/^Notifications: /)]);
 });

@@ -70,11 +70,22 @@ test.each([
 });
 
 test.each([
-  ['a plain file', false],
-  ['a linked file', true],
-])('warns when the hooks vanish from %s, until one request repairs them', async (_, linked) => {
+  ['a plain file', () => {}],
+  [
+    'a linked file',
+    (box) => fs.symlinkSync(box.write('dotfiles/claude.json', '{}'), path.join(box.home, SETTINGS)),
+  ],
+  [
+    'a linked folder',
+    (box) => {
+      fs.renameSync(box.claudeDir, path.join(box.home, 'dotfiles'));
+      fs.symlinkSync('dotfiles', box.claudeDir);
+    },
+  ],
+  ['a folder that did not exist at the start', (box) => fs.rmdirSync(box.claudeDir)],
+])('warns when the hooks vanish from %s, until one request repairs them', async (_, arrange) => {
   const box = sandbox();
-  if (linked) fs.symlinkSync(box.write('dotfiles/claude.json', '{}'), path.join(box.home, SETTINGS));
+  arrange(box);
   await box.serve();
   for (let time = 0; time < 2; time++) {
     await box.call('hooks.install');
@@ -84,6 +95,26 @@ test.each([
   }
   await box.perch('hooks', 'uninstall');
   await expect.poll(() => warnings(box)).toBe('');
+});
+
+test('warns when a Perch with another folder takes the hooks over', async () => {
+  const box = sandbox();
+  await box.serve();
+  await box.call('hooks.install');
+  box.env.PERCH_HOME = path.join(box.home, 'other');
+  await box.perch('hooks', 'install');
+  await expect.poll(() => warnings(box)).toContain('not the ones that this Perch installs');
+});
+
+test("with no claude on the app's PATH, completes the hooks once a session shows its version", async () => {
+  const box = sandbox();
+  const { pid } = box.standIn();
+  box.env.PATH = path.join(box.home, 'nothing');
+  await box.serve();
+  await box.call('hooks.install');
+  expect(handlersOf(box, 'PermissionRequest')).toEqual([]);
+  box.write(`.claude/sessions/${pid}.json`, { pid, sessionId: 's', version: '2.1.358', status: 'idle' });
+  await expect.poll(() => handlersOf(box, 'PermissionRequest')).toHaveLength(1);
 });
 
 test('leaves a half-written settings file alone', async () => {

@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readSpool, removeSpooled } from '../../main/sources/spool.ts';
 import { fireHook, spoolOf } from '../support/installed-hooks.ts';
+import { kill } from '../support/sandbox.ts';
 import { sandbox } from '../support/test-sandbox.ts';
 
 const stop = (fields = {}) => ({ session_id: 's', hook_event_name: 'Stop', ...fields });
@@ -113,11 +114,20 @@ test('removing an event spares a newer one that has taken its slot', async () =>
 
 const inNamespace = ['unshare', '--user', '--map-root-user', '--pid', '--fork', '--mount-proc', 'sh'];
 test.skipIf(spawnSync(inNamespace[0], [...inNamespace.slice(1), '-c', 'true']).status !== 0)(
-  'marks a PID from another namespace as foreign',
+  'a PID from another namespace is never judged against local processes',
   async () => {
     const box = await spooling();
-    await fireHook(box, stop(), { shell: inNamespace });
-    expect(readSpool(spoolOf(box)).events).toMatchObject([{ pid: 4242, foreign: true, payload: stop() }]);
+    await box.serve();
+    const local = box.standIn();
+    const prompt = (session_id) => ({ session_id, hook_event_name: 'UserPromptSubmit' });
+    await fireHook(box, prompt('outside'), { pid: local.pid });
+    await fireHook(box, prompt('inside'), { pid: local.pid, shell: inNamespace });
+    await expect.poll(() => box.session('inside')).toMatchObject({ status: 'working', pid: null });
+    expect(await box.session('outside')).toMatchObject({ status: 'working', pid: local.pid });
+
+    await kill(local);
+    await expect.poll(() => box.session('outside')).toMatchObject({ status: 'done' });
+    expect(await box.session('inside')).toMatchObject({ status: 'working' });
   },
 );
 
