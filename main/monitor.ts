@@ -80,6 +80,9 @@ export async function startMonitor(
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
+  // write-file-atomic leaves this signal fatal, and a file size limit should only fail the write.
+  const ignore = () => {};
+  process.on('SIGXFSZ', ignore);
   const live = liveSettings(
     perchHome,
     (settings) => push('settings.changed', settings),
@@ -162,6 +165,7 @@ export async function startMonitor(
     clear();
     await running.close();
     unlock();
+    process.off('SIGXFSZ', ignore);
   }
   let stopped: Promise<void> | undefined;
   return {

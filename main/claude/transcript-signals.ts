@@ -57,7 +57,7 @@ function fromUser(line: TranscriptLine, at: number): Signal[] {
       { kind: 'prompt', at, promptId: line.promptId, text: null },
     ];
   }
-  return text.startsWith('Stop hook feedback') ? [{ kind: 'work', at }] : [];
+  return text.startsWith('Stop hook feedback') ? [{ kind: 'sent-back', at }] : [];
 }
 
 function fromAssistant(line: TranscriptLine, at: number, settled: ReadonlySet<string>): Signal[] {
@@ -82,6 +82,7 @@ function signalsOf(line: TranscriptLine, settled: ReadonlySet<string>): Signal[]
       { kind: 'call-started', at, id: line.call.toolUseId },
     ];
   if (line.subtype === 'turn_duration') return [turnEnded(at, 'finished')];
+  if (textIn(line).startsWith('UserPromptSubmit operation blocked')) return [turnEnded(at, 'refused')];
   return line.subtype === 'compact_boundary' ? [{ kind: 'compacted', at }] : [];
 }
 

@@ -87,6 +87,8 @@ function resting(trail: Trail, since: number | null): Reading {
   if (!end) return reading('idle', 'Waiting for a prompt', since);
   const id = `${end.outcome}:${end.since}`;
   switch (end.outcome) {
+    case 'refused':
+      return reading('idle', 'A hook refused the prompt', end.since);
     case 'interrupted':
       return reading('interrupted', 'Interrupted', end.since);
     case 'error': {

@@ -14,6 +14,8 @@ export interface Change {
   timeline: TimelineEntry[];
 }
 
+const IN_A_TURN = new Set<Signal['kind']>(['prompt', 'call', 'call-ended', 'ask', 'turn-ended']);
+
 function learn(record: SessionRecord, facts: Facts, fromRegistry = false): SessionRecord {
   const title = facts.title && (facts.title.custom || !record.titleIsCustom) ? facts.title : null;
   const knowsHowItRuns = fromRegistry || record.processes.every(({ file }) => file === 'never');
@@ -43,11 +45,7 @@ function active(record: SessionRecord, at: number): SessionRecord {
 function absorb(record: SessionRecord, signals: Signal[], at: number): SessionRecord {
   let { prompt, prompted, trail } = record;
   for (const signal of signals) {
-    prompted ||=
-      signal.kind === 'prompt' ||
-      signal.kind === 'call' ||
-      signal.kind === 'ask' ||
-      signal.kind === 'turn-ended';
+    prompted ||= IN_A_TURN.has(signal.kind);
     if (signal.kind === 'prompt' && signal.text && signal.at >= (prompt?.at ?? 0))
       prompt = { text: signal.text, at: signal.at };
     if (!record.ended) trail = follow(trail, signal);

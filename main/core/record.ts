@@ -21,7 +21,7 @@ const Trail = z.object({
   prompts: z.array(z.object({ id: z.string(), at: time })),
   end: z
     .object({
-      outcome: z.enum(['finished', 'interrupted', 'error']),
+      outcome: z.enum(['finished', 'interrupted', 'error', 'refused']),
       since: time,
       at: time,
       promptId: text,

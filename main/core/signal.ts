@@ -1,6 +1,7 @@
 import type { Ask } from '../../common/session.ts';
 
-export type Outcome = 'finished' | 'interrupted' | 'error';
+/** `refused`: another hook turned the prompt down, so no turn began. */
+export type Outcome = 'finished' | 'interrupted' | 'error' | 'refused';
 
 export interface Dialog {
   label: string;
@@ -16,6 +17,8 @@ export interface Dialog {
 export type Signal = { at: number } & (
   | { kind: 'prompt'; promptId: string | null; text: string | null }
   | { kind: 'work' }
+  /** Another Stop hook has sent the agent back to work. */
+  | { kind: 'sent-back' }
   | {
       kind: 'call';
       id: string;

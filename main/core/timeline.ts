@@ -3,6 +3,12 @@ import { oneLine } from '../../common/text.ts';
 import type { MonitorEvent } from './events.ts';
 import type { SessionRecord } from './record.ts';
 
+const OUTCOMES = {
+  finished: 'Turn finished',
+  interrupted: 'Interrupted',
+  refused: 'A hook refused the prompt',
+};
+
 /** What a change adds to the timeline. It compares states, so an event that two sources report counts once. */
 export function timelineOf(
   before: SessionRecord | undefined,
@@ -37,7 +43,7 @@ export function timelineOf(
   if (trail.end && (trail.end.since !== old?.end?.since || trail.end.outcome !== old.end.outcome)) {
     const { outcome, text, since } = trail.end;
     if (outcome === 'error') add('error', oneLine(text ?? 'API error'), since);
-    else add('turn', outcome === 'finished' ? 'Turn finished' : 'Interrupted', since);
+    else add('turn', OUTCOMES[outcome], since);
   }
   if (shown.label !== before?.shown.label) {
     // The registry can report a dialog a moment before the hook that says what it asks.

@@ -53,7 +53,15 @@ function beginTurn(trail: Trail, id: string | null, at: number): Trail {
   if (trail.prompts.some((prompt) => prompt.id === id)) return trail;
   const prompts =
     id === null ? trail.prompts : [...trail.prompts, { id, at }].toSorted((a, b) => a.at - b.at).slice(-3);
-  return { ...worked(closeMainThread(trail, at - 1), at), prompts };
+  // A queued prompt starts at once, so the Stop of the turn before can be timed later than it.
+  const { end } = trail;
+  const overtakes =
+    end && end.at >= at && prompts.some((prompt) => prompt.id === end.promptId && prompt.at < at);
+  return {
+    ...worked(closeMainThread(trail, at - 1), at),
+    prompts,
+    end: overtakes ? { ...end, at: at - 1 } : end,
+  };
 }
 
 const hasEnded = (trail: Trail, agent: string, at: number) =>
@@ -143,13 +151,16 @@ function startAgent(trail: Trail, { id, label, background, at }: Omit<Of<'agent-
   return { ...trail, agents: [...trail.agents.filter((other) => other !== known), agent].slice(-MOST_OPEN) };
 }
 
-function endTurn(before: Trail, { outcome, promptId, text, agents, at }: Of<'turn-ended'>): Trail {
+function endTurn(before: Trail, signal: Of<'turn-ended'>): Trail {
+  const { outcome, promptId, text, agents, at } = signal;
   const newest = before.prompts.at(-1);
   const overtaken =
     newest &&
     newest.id !== promptId &&
     at < newest.at + LATE_MS &&
     before.prompts.some(({ id }) => id === promptId);
+  if (outcome === 'refused' && at < before.workAt && before.workAt < at + LATE_MS)
+    return endTurn(before, { ...signal, at: before.workAt });
   if (overtaken || at < before.workAt) return before;
   let trail = closeMainThread(promptId === null ? before : beginTurn(before, promptId, at), at);
 
@@ -188,6 +199,13 @@ export function follow(trail: Trail, signal: Signal): Trail {
       return beginTurn(trail, signal.promptId, at);
     case 'work':
       return worked(trail, at);
+    case 'sent-back':
+      return worked(
+        trail.end && trail.end.at >= at && trail.end.at < at + LATE_MS
+          ? { ...trail, end: { ...trail.end, at: at - 1 } }
+          : trail,
+        at,
+      );
     case 'call':
       return openCall(trail, signal);
     case 'call-started':

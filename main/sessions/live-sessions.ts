@@ -124,8 +124,8 @@ export async function startSessions(surroundings: Surroundings): Promise<Running
       everyTenSeconds() {
         keepSpoolFolder();
         tracker.tick(awakeSince);
+        store.prune(Date.now() - settings().retentionDays * DAY_MS);
       },
-      everyMinute: () => store.prune(Date.now() - settings().retentionDays * DAY_MS),
       woke() {
         awakeSince = Date.now();
         void recheck();

@@ -6,7 +6,7 @@ interface Duties {
   sweep(): void;
   everySecond(): void;
   everyTenSeconds(): void;
-  everyMinute(): void;
+
   woke(): void;
 }
 
@@ -22,7 +22,6 @@ export function startPulse(duties: Duties, signal: AbortSignal): void {
     duties.sweep();
     if (elapsedMs % 1000 === 0) duties.everySecond();
     if (elapsedMs % 10_000 === 0) duties.everyTenSeconds();
-    if (elapsedMs % 60_000 === 10_000) duties.everyMinute();
   }, SWEEP_MS);
   signal.addEventListener('abort', () => clearInterval(timer), { once: true });
 }

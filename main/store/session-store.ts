@@ -9,6 +9,8 @@ import { serialise, type Serialised, snapshotFile, writeSnapshot } from './snaps
 
 const HISTORY_DELAY_MS = 1000;
 const RETRY_MS = 5000;
+const PRUNE_EVERY_MS = 3_600_000;
+const PRUNE_AFTER_CHANGES = 2000;
 const SNAPSHOT_REST_MS = 50;
 /** What is held in memory for the history while the disk takes nothing. */
 const MOST_UNSAVED = 20_000;
@@ -18,6 +20,7 @@ export interface SessionStore {
   commit(batch: Batch): void;
   find(id: string): SessionRecord | undefined;
   timeline(id: string): TimelineEntry[];
+  /** Cheap to call often: it acts once an hour, or sooner after many changes. */
   prune(closedBefore: number): void;
   close(): Promise<void>;
 }
@@ -38,6 +41,8 @@ export function openSessionStore(
   let timeline: TimelineRow[] = [];
   let drained: string[] | undefined;
   let historyTimer: NodeJS.Timeout | undefined;
+  let savedSincePruning = 0;
+  let prunedAt = 0;
   let snapshotIsStale = false;
   let snapshotWriter: Promise<void> | null = null;
   const failures = new Map<string, string>();
@@ -78,6 +83,7 @@ export function openSessionStore(
       }
       throw error;
     }
+    savedSincePruning += unsaved.size;
     unsaved.clear();
     timeline = [];
     drained = undefined;
@@ -151,7 +157,11 @@ export function openSessionStore(
       const entries = [...(attempt('reading', () => history?.timeline(id)) ?? []), ...held];
       return entries.slice(-MOST_TIMELINE).toSorted((a, b) => a.at - b.at);
     },
-    prune: (closedBefore) => attempt('pruning', () => history?.prune(closedBefore)),
+    prune(closedBefore) {
+      if (savedSincePruning < PRUNE_AFTER_CHANGES && Date.now() - prunedAt < PRUNE_EVERY_MS) return;
+      [savedSincePruning, prunedAt] = [0, Date.now()];
+      attempt('pruning', () => history?.prune(closedBefore));
+    },
     async close() {
       saveHistory();
       clearTimeout(historyTimer);

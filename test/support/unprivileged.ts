@@ -1,0 +1,38 @@
+import { once } from 'node:events';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { CLI, DIST, ROOT } from './sandbox.ts';
+
+const NOBODY = 65_534;
+const SERVE = ['serve', '--port', '0'];
+const PIPED = { stdio: ['ignore', 'pipe', 'ignore'] };
+
+/** Root sees neither EPERM nor file modes, so as root this hands the sandbox, and a copy of Perch, to nobody. */
+function start(box) {
+  if (process.getuid() !== 0) return void (box.server = box.spawn(process.execPath, [CLI, ...SERVE], PIPED));
+  const app = path.join(box.home, 'app');
+  if (!fs.existsSync(app)) {
+    fs.cpSync(DIST, path.join(app, 'dist'), { recursive: true });
+    for (const name of ['libsql', '@libsql', '@neon-rs', 'detect-libc']) {
+      fs.cpSync(path.join(ROOT, 'node_modules', name), path.join(app, 'node_modules', name), {
+        recursive: true,
+      });
+    }
+    fs.copyFileSync(process.execPath, path.join(app, 'node'));
+    box.write('app/package.json', { type: 'module' });
+  }
+  execFileSync('chown', ['-R', `${NOBODY}:${NOBODY}`, box.home]);
+  box.server = box.spawn(path.join(app, 'node'), [path.join(app, 'dist/cli.js'), ...SERVE], {
+    uid: NOBODY,
+    gid: NOBODY,
+    ...PIPED,
+  });
+}
+
+/** Takes the address from what `serve` prints, as it may not be able to write server.json. */
+export async function serveUnprivileged(box) {
+  start(box);
+  const url = new URL(String(await once(box.server.stdout, 'data')));
+  box.address = { port: Number(url.port), token: url.hash.slice('#token='.length) };
+}

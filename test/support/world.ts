@@ -1,0 +1,98 @@
+import { parseHook } from '../../main/claude/hook-payload.ts';
+import { parseRegistryEntry } from '../../main/claude/registry-entry.ts';
+import { parseTranscriptLine } from '../../main/claude/transcript-line.ts';
+import { digest } from '../../main/claude/transcript-signals.ts';
+import { apply } from '../../main/core/apply.ts';
+import { viewOf } from '../../main/core/view.ts';
+
+export const MINUTE = 60_000;
+export const BASH = { tool_name: 'Bash', tool_input: { command: 'npm test' } };
+
+/** The parsers and the pure core under a clock that the test moves. Each step takes 10 ms. */
+export class World {
+  records = new Map();
+  timeline = [];
+  /** Every need that a session has had, by id. */
+  needs = new Map();
+  now = Date.UTC(2026, 0, 5);
+  #dead = new Set();
+
+  dispatch(event) {
+    this.now += 10;
+    for (const { record, timeline } of apply(this.records, { at: this.now, now: this.now, ...event })) {
+      this.records.set(record.id, record);
+      this.timeline.push(...timeline.map(({ text }) => text));
+      const { need } = viewOf(record);
+      if (need) this.needs.set(need.id, need.kind);
+    }
+    return this;
+  }
+
+  #process(pid, foreign = false) {
+    return pid ? { pid, start: `start-${pid}`, alive: !this.#dead.has(pid), foreign } : null;
+  }
+
+  hook(name, { pid = 100, foreign = false, ...fields } = {}) {
+    const hook = parseHook(
+      { session_id: 's', cwd: '/code/shop', hook_event_name: name, ...fields },
+      this.now + 10,
+    );
+    return hook ? this.dispatch({ kind: 'hook', ...hook, process: this.#process(pid, foreign) }) : this;
+  }
+
+  registry(status, { pid = 100, foreign = false, ...fields } = {}) {
+    const entry = parseRegistryEntry(
+      JSON.stringify({ sessionId: 's', cwd: '/code/shop', status, ...fields }),
+      this.now + 10,
+    );
+    return this.dispatch({ kind: 'registry', ...entry, process: this.#process(pid, foreign) });
+  }
+
+  transcript(line, sessionId = 's') {
+    const parsed = parseTranscriptLine(
+      JSON.stringify({ timestamp: new Date(this.now + 10).toISOString(), ...line }),
+    );
+    return this.dispatch({ kind: 'transcript', sessionId, ...digest([parsed]) });
+  }
+
+  #toHolders(pid, event) {
+    const holders = [...this.records.values()].filter(({ processes }) =>
+      processes.some((bound) => bound.pid === pid),
+    );
+    for (const { id } of holders) this.dispatch({ ...event, sessionId: id, pid });
+    return this;
+  }
+
+  unlist(pid = 100) {
+    return this.#toHolders(pid, { kind: 'unlisted' });
+  }
+
+  sight(sighting, pid = 100) {
+    return this.#toHolders(pid, {
+      kind: 'sighting',
+      sighting: { start: `start-${pid}`, startedAt: null, ...sighting },
+    });
+  }
+
+  kill(pid = 100) {
+    this.#dead.add(pid);
+    return this.sight({ state: 'gone' }, pid);
+  }
+
+  wait(ms, { awakeSince = 0 } = {}) {
+    this.now += ms;
+    return this.dispatch({ kind: 'tick', awakeSince, offerLifeMs: 7 * 24 * 60 * MINUTE });
+  }
+
+  session(id = 's') {
+    return this.records.has(id) ? viewOf(this.records.get(id)) : undefined;
+  }
+
+  get state() {
+    return this.session().agentState.state;
+  }
+
+  get label() {
+    return this.session().agentState.label;
+  }
+}
