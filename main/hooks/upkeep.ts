@@ -14,8 +14,9 @@ const SEEK_MS = 60_000;
 
 const whatMatters = ({ claudeDirs, answerFromPerch }: Settings) =>
   JSON.stringify([claudeDirs, answerFromPerch]);
-const lacksVersion = ({ transport, clientVersion }: HookStatus) =>
-  transport !== null && clientVersion === null;
+/** The hooks are this Perch's own, but may not be the set that suits the client. */
+const awaitsVersion = ({ state, problem, clientVersion }: HookStatus) =>
+  problem === null && (state === 'outdated' || (state === 'installed' && clientVersion === null));
 
 /** The file and, if it is a link, its target. */
 function namesOf(file: string): string[] {
@@ -93,7 +94,7 @@ export function keepHooksUp(context: Context): () => Promise<HookStatus[]> {
     // Where the app's PATH has no `claude`, only a running session gives away its version.
     if (
       name === 'sessions.changed' &&
-      published.some(lacksVersion) &&
+      published.some(awaitsVersion) &&
       Date.now() > versionSoughtAt + SEEK_MS
     ) {
       versionSoughtAt = Date.now();
