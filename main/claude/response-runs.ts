@@ -5,9 +5,11 @@ const ID = 'msg_';
 const REQUEST = 'Id":"req_';
 const OUTPUT = 'output_tokens":';
 
-function textFrom(text: string, mark: string): string {
+/** The rest of the string that starts with `mark`; null if two do, since one is then quoted content. */
+function textFrom(text: string, mark: string): string | null {
   const at = text.indexOf(mark);
-  return at < 0 ? '' : text.slice(at, text.indexOf('"', at + mark.length));
+  if (at < 0) return '';
+  return text.includes(mark, at + 1) ? null : text.slice(at, text.indexOf('"', at + mark.length));
 }
 
 /** The largest count on the line, so never less than the response's own. NaN if one is written oddly. */
@@ -38,7 +40,7 @@ export function responseRuns(onLine: (line: TranscriptLine | null) => void) {
 
   function add(text: string): void {
     const [id, request, output] = [textFrom(text, ID), textFrom(text, REQUEST), outputIn(text)];
-    const isPlain = id !== '' && output >= 0;
+    const isPlain = !!id && request !== null && output >= 0;
     if (!isPlain || id !== best.id || request !== best.request) flush();
     if (!isPlain) return onLine(parseTranscriptLine(text));
     if (run.length === 0 || output > best.output) best = { id, request, output, text };

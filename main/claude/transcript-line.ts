@@ -170,8 +170,14 @@ export function parseTranscriptLine(line: Buffer | string): TranscriptLine | nul
   }
 }
 
-/** No proper prefix of a JSON object parses, so a last line that does needs no line end. */
-export const isWholeLine = (line: Buffer): boolean => parseTranscriptLine(line) !== null;
+/** No proper prefix of a JSON object or array parses, so a last line that is one needs no line end. */
+export function isWholeLine(line: Buffer): boolean {
+  try {
+    return typeof JSON.parse(line.toString()) === 'object';
+  } catch {
+    return false;
+  }
+}
 
 /** Why none of a file can be read, going by its first line; null if that gives no reason. */
 export function misshapenCause(firstLine: Buffer): string | null {

@@ -27,9 +27,11 @@ async function fromHistory<Result>(
 ): Promise<Result> {
   const { withFreshHistory } = await import('../usage/fresh-history.ts');
   const { skippedLines } = await import('../usage/indexer.ts');
+  const { settingsOrDefaults } = await import('./read-sessions.ts');
   const status = (text: string) => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
   return withFreshHistory(
     environment,
+    settingsOrDefaults(environment),
     stages,
     (database) => {
       status('');

@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
+import type { Settings } from '../../common/settings.ts';
 import type { IndexProgress } from '../../common/usage-requests.ts';
 import { claudeDirsOf, type Environment } from '../environment.ts';
-import { readSettings } from '../store/settings-file.ts';
 import { callWorker } from '../worker-calls.ts';
 import { backlogBytes, index, jobsFor, type Scanner } from './indexer.ts';
 import type { ScanCalls } from './scan-worker.ts';
@@ -32,11 +32,12 @@ const batchBytesFor = (stage: Stage, bytes: number) =>
 /** For commands: brings these stages of the history up to date in this process, then reads from it. */
 export async function withFreshHistory<Result>(
   environment: Environment,
+  settings: Settings,
   stages: readonly Stage[],
   read: (database: UsageDatabase) => Result,
   onProgress: (progress: IndexProgress) => void = () => {},
 ): Promise<Result> {
-  const files = listTranscripts(claudeDirsOf(environment, readSettings(environment.perchHome)));
+  const files = listTranscripts(claudeDirsOf(environment, settings));
   const store = usageStore(environment.perchHome, (message) => console.error(`perch: ${message}`));
   const done = new AbortController();
   try {

@@ -40,7 +40,7 @@ export function followFigures(
       tally = await usage.call('tally', tally);
     if (followed.get(id) !== session) return;
     session.tally = session.watch ? tally : null;
-    if (session.watch?.follow(tally.files.keys())) update(id);
+    session.watch?.follow(tally.files.keys());
     if (tally.files.size === 0) return;
 
     const figures = figuresOf(tally, prices(), Date.now(), session.active ? session.endedMs : Infinity);

@@ -1,0 +1,169 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { withFreshHistory } from '../../main/usage/fresh-history.ts';
+import { searchHistory } from '../../main/usage/search.ts';
+import { until } from '../support/sandbox.ts';
+import { sandbox } from '../support/test-sandbox.ts';
+import {
+  prompt,
+  reply,
+  searchFor,
+  toolResult,
+  toolUse,
+  transcriptOf,
+  usageOf,
+} from '../support/transcripts.ts';
+
+function pastSessions(box) {
+  const cart = transcriptOf(box, 'cart-session', "Ann's shop");
+  const old = { timestamp: '2026-01-05T10:00:00Z', gitBranch: 'fix/rounding' };
+  cart.append(
+    prompt('The café total is wrong <b>again</b>\n```\n# not a heading', old),
+    toolUse('t', 'Bash', { command: 'npm run migrate:ledger' }, old),
+    toolResult('t', 'secret-output', old),
+    reply('a', { input_tokens: 1e6 }, { content: '数据库迁移已完成. The **walrus** is fixed.', ...old }),
+    { type: 'ai-title', aiTitle: 'Generated' },
+    { type: 'custom-title', customTitle: 'Cart *totals*' },
+  );
+  cart.appendToAgent('a1', reply('s', {}, { content: 'A penguin was found', ...old }));
+  transcriptOf(box, 'docs-session', 'manual').append(
+    prompt('Is the walrus wrong?'),
+    reply('b', { input_tokens: 2e6 }),
+  );
+  return cart;
+}
+
+describe('search', () => {
+  const searching = (work) => {
+    const box = sandbox();
+    pastSessions(box);
+    return withFreshHistory(box.environment, { claudeDirs: [] }, ['usage', 'text'], (database) =>
+      work((text) => searchHistory(database, text, 10).sessions),
+    );
+  };
+
+  test.each([
+    ['walrus', ['docs-session', 'cart-session']],
+    ['', ['docs-session', 'cart-session']],
+    ['wrong CAFE', ['cart-session']],
+    ['"walrus wrong"', ['docs-session']],
+    ['"wrong walrus"', []],
+    ['migrate:led', ['cart-session']],
+    ['迁移', ['cart-session']],
+    ['penguin', ['cart-session']],
+    ['totals rounding', ['cart-session']],
+    ['docs-ses', ['docs-session']],
+    ['secret-output', []],
+    ['walrus OR penguin', []],
+    ['*', []],
+  ])('for %j finds %j', (text, ids) =>
+    searching((search) => expect(search(text).map(({ id }) => id)).toEqual(ids)),
+  );
+
+  test('marks the words as they were written', () =>
+    searching((search) => {
+      expect(search('CAFE wro')[0].match.parts.slice(0, 4)).toEqual(['The ', 'café', ' total is ', 'wro']);
+      expect(search('迁移')[0].match.parts.slice(0, 2)).toEqual(['数据库', '迁移']);
+    }));
+
+  test('takes any text as words, and refuses only one that is too long', () =>
+    searching((search) => {
+      const unit = fc.constantFrom(
+        '"',
+        "'",
+        '*',
+        '(',
+        '^',
+        ':',
+        '-',
+        '\\',
+        '\0',
+        ' ',
+        'NEAR',
+        'walrus',
+        '\ud83d',
+        'é',
+        '迁',
+      );
+      fc.assert(
+        fc.property(fc.array(unit), (units) => void expect(search(units.join('')).length).toBeLessThan(3)),
+        { seed: 4, numRuns: 500 },
+      );
+      expect(() => search('x'.repeat(501))).toThrow('at most 500');
+    }));
+});
+
+describe('a past session', () => {
+  async function served() {
+    const box = sandbox();
+    const cart = pastSessions(box);
+    await box.serve();
+    await box.call('history.refresh');
+    return { box, cart, id: cart.id };
+  }
+
+  test('opens at a match, and still does once its transcript is deleted', async () => {
+    const { box, cart, id } = await served();
+    const [{ match }] = (await box.call('history.search', { text: 'ledger', limit: 5 })).sessions;
+    const page = () => box.call('conversation.page', { id, start: 1, count: 1, find: match.key });
+    const call = { kind: 'tool', text: 'Bash: npm run migrate:ledger' };
+    expect(await page()).toMatchObject({
+      total: 3,
+      found: 1,
+      problem: null,
+      entries: [{ ...call, result: { text: 'secret-output' } }],
+    });
+    cart.remove();
+    await box.call('history.refresh');
+    expect(await page()).toMatchObject({
+      total: 3,
+      found: 1,
+      problem: expect.stringContaining('no transcript'),
+      entries: [{ ...call, result: null }],
+    });
+    await expect(box.call('history.resume', { id })).rejects.toThrow('no transcript to resume');
+  });
+
+  test('exports as Markdown in which a prompt and a title stay text', async () => {
+    const { box, id } = await served();
+    const { name, text } = await box.call('history.export', { id });
+    expect(name).toBe('cart-totals.md');
+    expect(text).toMatch(/^# Cart \\\*totals\\\*\n/);
+    expect(text).toContain(
+      '## You\n\n````text\nThe café total is wrong <b>again</b>\n```\n# not a heading\n````\n\n## Claude',
+    );
+    expect(text).toContain('```sh\nnpm run migrate:ledger\n```\n\nResult:\n\n```\nsecret-output\n```');
+    expect(text).toContain('The **walrus** is fixed.');
+  });
+
+  test('resumes in its folder, but not while it is running', async () => {
+    const { box, cart, id } = await served();
+    fs.mkdirSync(cart.cwd);
+    box.write('bin/claude', `#!/bin/sh\necho "$PWD $*" > '${box.home}/resumed'\n`);
+    await box.call('settings.update', { resumeIn: 'terminal', terminalCommand: ['env'] });
+    await box.call('history.resume', { id });
+    await until(
+      () => fs.readFileSync(path.join(box.home, 'resumed'), 'utf8') === `${cart.cwd} --resume ${id}\n`,
+    );
+    await cart.start();
+    await expect(box.call('history.resume', { id })).rejects.toThrow('already running');
+  });
+
+  test('once deleted is gone from the files, and returns only with what it does later', async () => {
+    const { box, cart, id } = await served();
+    await box.call('history.delete', { id });
+    const stored = fs.readdirSync(box.perchHome).filter((name) => name.startsWith('usage.db'));
+    const bytes = stored.map((name) => fs.readFileSync(path.join(box.perchHome, name), 'latin1')).join();
+    expect(bytes).toContain('Is the walrus wrong?');
+    expect(bytes).not.toMatch(/ledger|penguin|totals/);
+
+    fs.renameSync(box.write('copy', fs.readFileSync(cart.file)), cart.file);
+    expect(await searchFor(box, 'cafe')).toEqual([]);
+    expect((await usageOf(box)).totals.totalCost).toBe(6);
+    cart.append(prompt('Back with an otter'));
+    expect(await searchFor(box, 'otter')).toMatchObject([{ id }]);
+    expect(await searchFor(box, 'cafe')).toEqual([]);
+  });
+});

@@ -1,0 +1,99 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { withFreshHistory } from '../../main/usage/fresh-history.ts';
+import { usageReport } from '../../main/usage/report.ts';
+import { searchHistory } from '../../main/usage/search.ts';
+import { skippedLineCount } from '../../main/usage/skipped-lines.ts';
+import { transcriptPages } from '../../main/usage/transcript-pages.ts';
+import { sandbox } from '../support/test-sandbox.ts';
+import { jsonl, prompt, reply, transcriptOf, usageOf } from '../support/transcripts.ts';
+
+const long = 'Fertig. '.repeat(60);
+const records = [
+  prompt('Répare le 日本語 🙂'),
+  reply('a', { output_tokens: 9 }, { content: long }),
+  reply('a', { output_tokens: 159 }, { content: long }),
+  reply('b', { input_tokens: 1000 }),
+];
+const clean = jsonl(records);
+const reversed = (_, value) =>
+  value?.constructor === Object ? Object.fromEntries(Object.entries(value).toReversed()) : value;
+const eachLine = (write) => records.map((record) => `${write(record)}\n`).join('');
+const afterFirst = (extra) => clean.replace('\n', () => `\n${extra}\n`);
+
+test.each([
+  ['a byte order mark', () => `\ufeff${clean}`, 0],
+  ['CRLF', () => clean.replaceAll('\n', '\r\n'), 0],
+  ['no last line end', () => clean.trimEnd(), 0],
+  ['blank lines and padding', () => clean.replaceAll('\n', ' \n\n\t'), 0],
+  ['reordered keys', () => eachLine((record) => JSON.stringify(record, reversed)), 0],
+  [
+    'spaces between tokens',
+    () => eachLine((record) => JSON.stringify(record, null, 1).replaceAll('\n', '')),
+    0,
+  ],
+  [
+    'escaped characters',
+    () => clean.replace(/[^\0-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    0,
+  ],
+  ['its lines twice', () => clean + clean, 0],
+  [
+    'an unknown type',
+    () => afterFirst('{"type":"new","message":{"model":"m","usage":{"input_tokens":5}}}'),
+    0,
+  ],
+  ['a half-written last line', () => clean + JSON.stringify(reply('c', { input_tokens: 5 })).slice(0, -9), 0],
+  ['broken lines', () => afterFirst(`{"type":"assis\n\0\0\0\nnull\n{${long}}`), 4],
+  ['a 50 MB line', () => afterFirst(JSON.stringify(prompt('x'.repeat(50e6)))), 1],
+])('a transcript with %s reads like a clean one', async (_, content, skipped) => {
+  const box = sandbox();
+  const file = box.write('.claude/projects/mes projets é/Copy of s.JSONL', content());
+  const { tokens, found } = await withFreshHistory(
+    box.environment,
+    { claudeDirs: [] },
+    ['usage', 'text'],
+    (database) => ({
+      tokens: usageReport(database, box.perchHome, { by: 'day' }).totals.totalTokens,
+      found: searchHistory(database, 'repare 日本', 5).sessions,
+    }),
+  );
+  expect(tokens).toBe(1159);
+  expect(found).toMatchObject([{ title: 'Répare le 日本語 🙂', match: { count: 1 } }]);
+  expect((await skippedLineCount(box.environment)).count).toBe(skipped);
+  const { entries } = await transcriptPages()(file, { start: 0, count: 9 });
+  expect(entries.map(({ text }) => text)).toEqual(['Répare le 日本語 🙂', long, long, 'Done.']);
+});
+
+test.each([
+  ['pretty-printed', () => eachLine((record) => JSON.stringify(record, null, 2))],
+  ['a JSON array', () => JSON.stringify(records, null, 2)],
+  ['a JSON array', () => JSON.stringify(records)],
+  ['UTF-16', () => Buffer.from(`\ufeff${clean}`, 'utf16le')],
+])('a transcript that is %s is named with that cause', async (cause, content) => {
+  const box = sandbox();
+  const file = box.write('.claude/projects/p/s.jsonl', content());
+  const { code, stderr } = await box.perch('usage');
+  expect([code, stderr]).toEqual([0, expect.stringMatching(`s.jsonl is left out.*${cause}`)]);
+  expect((await transcriptPages()(file, { start: 0, count: 9 })).problem).toContain(cause);
+});
+
+test('a half-written line counts once it ends, and a replaced file adds only what is new', async () => {
+  const box = sandbox();
+  const { file } = transcriptOf(box, 's');
+  const total = async () => (await usageOf(box)).totals.totalTokens;
+  box.write(file, clean.slice(0, -20));
+  expect(await total()).toBe(159);
+  fs.appendFileSync(file, clean.slice(-20));
+  expect(await total()).toBe(1159);
+  box.write(file, jsonl([records[3], reply('c', { input_tokens: 20_000 })]));
+  fs.symlinkSync('..', path.join(path.dirname(file), 'loop'));
+  expect(await total()).toBe(21_159);
+});
+
+test('perch doctor shows the skipped lines', async () => {
+  const box = sandbox();
+  box.write(transcriptOf(box, 's').file, afterFirst('{"type":\nnonsense'));
+  expect((await box.perch('doctor')).stdout).toMatch(/\b2 .*lines/);
+});
