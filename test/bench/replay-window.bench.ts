@@ -32,7 +32,7 @@ export async function measure() {
     });
     await page.getByText('Nothing to replay').waitFor();
     await app.evaluate(() => {
-      globalThis.delays = process.getBuiltinModule('perf_hooks').monitorEventLoopDelay();
+      globalThis.delays = process.getBuiltinModule('node:perf_hooks').monitorEventLoopDelay();
       globalThis.delays.enable();
     });
     await page.locator('input[type=file]').setInputFiles(file);
