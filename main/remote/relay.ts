@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { createParser } from 'eventsource-parser';
 import type { Push } from '../../common/requests.ts';
 import type { Session } from '../../common/session.ts';
 import { findMonitor, type MonitorClient } from '../cli/monitor-client.ts';
@@ -57,13 +57,13 @@ export async function relay(
   // The heartbeat vouches for the monitor, not only for the link.
   const beat = () =>
     monitor.get('/api/live/ping', hungUp.signal).then(
-      () => output.write(linkEvent('current', null)),
+      (reply) => reply.resume().statusCode === 204 && output.write(linkEvent('current', null)),
       () => {},
     );
   const heartbeat = setInterval(beat, HEARTBEAT_MS);
   try {
     // Subscribe first: a change that is also in the list is harmless, one that is in neither is lost.
-    const { body } = await monitor.get('/api/pushes', hungUp.signal);
+    const pushes = await monitor.get('/api/pushes', hungUp.signal);
     const { sessions, resumable, recentlyClosed } = await monitor.call('sessions.list', undefined);
     const hello = {
       version: LINK_VERSION,
@@ -73,12 +73,13 @@ export async function relay(
     output.write(`\n\n${linkEvent('hello', hello)}`);
     send([...sessions, ...resumable, ...recentlyClosed], []);
     output.write(linkEvent('current', null));
-    for await (const { data } of body
-      ?.pipeThrough(new TextDecoderStream())
-      .pipeThrough(new EventSourceParserStream()) ?? []) {
-      const push: Push = JSON.parse(data);
-      if (push.name === 'sessions.changed') send(push.data.updated, push.data.removed);
-    }
+    const parser = createParser({
+      onEvent({ data }) {
+        const push: Push = JSON.parse(data);
+        if (push.name === 'sessions.changed') send(push.data.updated, push.data.removed);
+      },
+    });
+    for await (const text of pushes.setEncoding('utf8')) parser.feed(text);
   } catch (error) {
     if (!hungUp.signal.aborted) throw new Error('Its monitor has stopped.', { cause: error });
   } finally {
