@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '../../common/errors.ts';
-import type { Session, SessionLists } from '../../common/session.ts';
+import type { Session } from '../../common/session.ts';
 import { nameOf } from '../../common/session-groups.ts';
 import { oneLine, plural } from '../../common/text.ts';
 import type { Environment } from '../environment.ts';
 import { createResumer, launchOf } from '../sessions/resume.ts';
 import { resumeCommand } from '../terminals/launch.ts';
+import { findSession } from './find-session.ts';
 import { findMonitor } from './monitor-client.ts';
 import { readSessions, settingsOrDefaults } from './read-sessions.ts';
 import { describeSessions } from './status.ts';
@@ -14,18 +15,6 @@ export interface ResumeOptions {
   all?: boolean;
   print?: boolean;
   dismiss?: boolean;
-}
-
-function find({ sessions, resumable, recentlyClosed }: SessionLists, id: string): Session {
-  const all = [...resumable, ...sessions, ...recentlyClosed];
-  const exact = all.filter((session) => session.id === id);
-  const [match, another] = exact.length > 0 ? exact : all.filter((session) => session.id.startsWith(id));
-  if (!match)
-    throw new Error(
-      `No session's id starts with "${oneLine(id)}". "perch resume" lists those that can be resumed.`,
-    );
-  if (another) throw new Error(`More than one session's id starts with "${oneLine(id)}".`);
-  return match;
 }
 
 async function dismiss(environment: Environment, ids: string[]): Promise<void> {
@@ -63,7 +52,7 @@ export async function resume(
   options: ResumeOptions,
 ): Promise<void> {
   const lists = await readSessions(environment);
-  const sessions = id === undefined ? lists.resumable.filter(({ host }) => !host) : [find(lists, id)];
+  const sessions = id === undefined ? lists.resumable.filter(({ host }) => !host) : [findSession(lists, id)];
   if (sessions.length === 0) return console.error('There is nothing to resume.');
 
   if (options.print) {

@@ -1,4 +1,4 @@
-const SWEEP_MS = 200;
+const SWEEP_MS = 250;
 /** Timers stand still while the machine sleeps, so a gap this long on the wall clock means it slept. */
 const ASLEEP_MS = 30_000;
 

@@ -1,7 +1,7 @@
 import { messageOf } from '../../common/errors.ts';
 import { plural } from '../../common/text.ts';
 import type { Context } from '../context.ts';
-import { readSpool, removeSpooled } from '../sources/spool.ts';
+import { countSpooled, readSpool, removeSpooled } from '../sources/spool.ts';
 import type { Board } from './board.ts';
 import type { Delivery } from './hook-intake.ts';
 
@@ -21,6 +21,7 @@ export function createSpoolDrain({ folder, board, receive, drained, remove, warn
   let applied = new Set(drained);
   return () => {
     try {
+      if (countSpooled(folder) === 0) return warn('spool', null);
       const { events, lost } = readSpool(folder);
       const fresh = events.filter(({ key }) => !applied.has(key));
       for (const event of fresh) {

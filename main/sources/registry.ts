@@ -24,7 +24,7 @@ const watchWithChokidar: Watch = (folder, onChange, onFailure) => {
 export interface Registry {
   /** Reports every file that has changed since it was last read. */
   scan(): void;
-  read(pid: number): void;
+
   /** Starts watching, or renews the watch. */
   check(): void;
   close(): void;
@@ -36,20 +36,21 @@ export function openRegistry(
   onEntry: (pid: number, entry: RegistryEntry | null) => void,
 ): Registry {
   const folder = path.join(claudeDir, 'sessions');
-  const lastRead = new Map<number, string>();
+  const lastRead = new Map<number, { text: string; modifiedAt: number }>();
   let watched: ReturnType<typeof watchFolder> | undefined;
   let closed = false;
 
-  function read(pid: number) {
+  function read(pid: number, skipUnmodified = false) {
     const file = registryFile(claudeDir, pid);
     let entry: RegistryEntry;
     try {
       const stats = statSync(file, { throwIfNoEntry: false });
+      if (stats && skipUnmodified && stats.mtimeMs === lastRead.get(pid)?.modifiedAt) return;
       const text = stats?.isFile() && stats.size <= MOST_BYTES ? readText(file) : null;
       if (stats && text !== null) {
-        if (text === lastRead.get(pid)) return;
+        if (text === lastRead.get(pid)?.text) return;
         entry = parseRegistryEntry(text, stats.mtimeMs);
-        lastRead.set(pid, text);
+        lastRead.set(pid, { text, modifiedAt: stats.mtimeMs });
       } else {
         lastRead.delete(pid);
         return onEntry(pid, null);
@@ -72,7 +73,7 @@ export function openRegistry(
       ...lastRead.keys(),
       ...names.flatMap((name) => pidOfRegistryFile(name) ?? []),
     ]))
-      read(pid);
+      read(pid, true);
   }
 
   function onChange(name: string | null) {
@@ -84,7 +85,6 @@ export function openRegistry(
 
   return {
     scan,
-    read,
     check: () => (watched ??= watchFolder(folder, onChange, watchWithChokidar)).check(),
     close() {
       closed = true;

@@ -35,6 +35,12 @@ export function watchFolder(
 ): WatchedFolder {
   let watched: string | null = null;
   let stop: (() => void) | undefined;
+  let quietChecks = 0;
+
+  function heard(name: string | null) {
+    quietChecks = 0;
+    onChange(name);
+  }
 
   function close() {
     stop?.();
@@ -47,7 +53,7 @@ export function watchFolder(
     if (identity === watched) return false;
     close();
     try {
-      stop = identity === null ? undefined : start(folder, onChange, close);
+      stop = identity === null ? undefined : start(folder, heard, close);
       watched = identity;
     } catch {
       // The system has run out of watches. The next check tries again.
@@ -56,5 +62,12 @@ export function watchFolder(
   }
 
   renew();
-  return { close, check: () => void (renew() && onChange(null)) };
+  return {
+    close,
+    check() {
+      // Removing a folder raises an event, so a quiet one needs looking at only now and then.
+      if (watched !== null && quietChecks++ % 30 !== 0) return;
+      if (renew()) onChange(null);
+    },
+  };
 }
