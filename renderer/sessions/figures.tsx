@@ -1,8 +1,7 @@
-import { Server, Timer } from 'lucide-react';
+import { Timer } from 'lucide-react';
 import { formatMoney, formatTokens } from '../../common/format.ts';
 import { formatDuration } from '../../common/session-groups.ts';
 import type { Session } from '../../common/session.ts';
-import { Badge } from '../ui/badge.tsx';
 import { Meter } from '../ui/meter.tsx';
 import { useClock } from '../ui/use-clock.ts';
 
@@ -59,15 +58,6 @@ export function CacheCountdown({ session }: { session: Session }) {
       <Timer />
       {left}
     </span>
-  );
-}
-
-export function HostBadge({ host }: Pick<Session, 'host'>) {
-  if (!host) return null;
-  return (
-    <Badge icon={Server} title={`Runs on ${host.name}`}>
-      {host.name}
-    </Badge>
   );
 }
 

@@ -7,6 +7,7 @@ import type { Session } from '../../common/session.ts';
 import { CopyButton } from '../ui/button.tsx';
 import { DetailSection } from './detail-section.tsx';
 import { ContextGauge, costText, doneCount, useCacheLeft } from './figures.tsx';
+import { withoutHost } from './place.tsx';
 import { SubagentTree } from './subagent-tree.tsx';
 import { Timeline } from './timeline.tsx';
 
@@ -56,16 +57,19 @@ function Task({ title, status }: ProgressItem) {
 
 export function Overview({ session }: { session: Session }) {
   const { lastUserMessage, progressItems, subAgents, terminal } = session;
+  const id = withoutHost(session, session.id);
   const facts = {
     Model: session.model && formatModel(session.model),
     Started: session.startedAt && formatTime(session.startedAt),
     'Last turn took': session.lastTurnTaskSeconds && formatDuration(session.lastTurnTaskSeconds),
-    Terminal: [terminal?.name, terminal?.tty].filter(Boolean).join(' · '),
+    Terminal: [terminal?.name, terminal?.variables.TMUX_SESSION_NAME, terminal?.tty]
+      .filter(Boolean)
+      .join(' · '),
     Process: session.lifecycle === 'active' && session.pid,
-    'Session id': !session.host && (
+    'Session id': (
       <>
-        <span className="mono truncate">{session.id}</span>
-        <CopyButton text={session.id} label="Copy session id" />
+        <span className="mono truncate">{id}</span>
+        <CopyButton text={id} label="Copy session id" />
       </>
     ),
   };

@@ -3,14 +3,14 @@ import { ArrowLeft, Folder, GitBranch } from 'lucide-react';
 import { lazy, Suspense, useState } from 'react';
 import { formatPath } from '../../common/format.ts';
 import type { HeldRequest } from '../../common/hook-requests.ts';
-import { nameOf } from '../../common/session-groups.ts';
+
 import type { Session } from '../../common/session.ts';
 import { useApp } from '../shell/app-context.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Tabs } from '../ui/choices.tsx';
 import { ErrorBoundary } from '../ui/error-boundary.tsx';
 import { Loading, Notice } from '../ui/states.tsx';
-import { HostBadge } from './figures.tsx';
+import { HostBadge, projectOf, withoutHost } from './place.tsx';
 import { Overview } from './overview.tsx';
 import { SessionActions } from './session-actions.tsx';
 import { SessionUsage } from './session-usage.tsx';
@@ -41,7 +41,7 @@ export function SessionDetail({ session, held, notice, onJump, onBack }: DetailP
   const { home } = useApp().status;
   const [tab, setTab] = useState<(typeof TABS)[number]['value']>('overview');
   const { host, projectPath, gitBranch } = session;
-  const title = session.title ?? nameOf(session);
+  const title = session.title ?? projectOf(session);
   const tabs = TABS.filter(({ value }) => !host || value !== 'conversation');
   return (
     <>
@@ -56,7 +56,9 @@ export function SessionDetail({ session, held, notice, onJump, onBack }: DetailP
           {projectPath && (
             <span title={projectPath}>
               <Folder />
-              <bdi className="truncate">{formatPath(projectPath, host ? undefined : home)}</bdi>
+              <bdi className="truncate">
+                {host ? withoutHost(session, projectPath) : formatPath(projectPath, home)}
+              </bdi>
             </span>
           )}
           {gitBranch && (

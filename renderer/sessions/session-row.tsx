@@ -4,7 +4,8 @@ import { groupOf } from '../../common/session-groups.ts';
 import type { Session } from '../../common/session.ts';
 import { IconButton } from '../ui/button.tsx';
 import { canJump, resume } from './actions.ts';
-import { CacheCountdown, ContextGauge, costText, doneCount, Elapsed, HostBadge } from './figures.tsx';
+import { CacheCountdown, ContextGauge, costText, doneCount, Elapsed } from './figures.tsx';
+import { HostBadge, projectOf } from './place.tsx';
 import { lookOf, StateGlyph } from './state-glyph.tsx';
 
 function labelOf({ host, lifecycle, lastActivity, agentState }: Session): string {
@@ -20,7 +21,7 @@ interface RowProps {
 
 export const SessionRow = memo(function SessionRow({ session, muted, onJump }: RowProps) {
   const tasks = session.progressItems.length;
-  const name = session.projectDisplayName ?? session.id.slice(0, 8);
+
   const action = canJump(session)
     ? { icon: SquareTerminal, label: 'Jump to terminal', run: () => onJump(session.id) }
     : session.lifecycle === 'resumable' && { icon: Play, label: 'Resume', run: () => resume([session]) };
@@ -34,7 +35,7 @@ export const SessionRow = memo(function SessionRow({ session, muted, onJump }: R
     >
       <StateGlyph session={session} />
       <div className="session-row-line">
-        <bdi className="session-name truncate">{name}</bdi>
+        <bdi className="session-name truncate">{projectOf(session)}</bdi>
         <HostBadge host={session.host} />
         {muted && <BellOff className="muted" role="img" aria-label="Muted" />}
         <bdi className="session-title truncate">{session.title ?? session.lastUserMessage}</bdi>

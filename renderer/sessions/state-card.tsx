@@ -1,5 +1,6 @@
 import './state-card.css';
 
+import type { MouseEvent } from 'react';
 import type { HeldRequest } from '../../common/hook-requests.ts';
 import type { Session, StateContext } from '../../common/session.ts';
 import { Button } from '../ui/button.tsx';
@@ -39,6 +40,11 @@ function ResumeOffer({ session }: { session: Session }) {
   );
 }
 
+/** In a narrow window, the first half of a double click on a row can bring a button under the second. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail > 1 && event.target instanceof HTMLButtonElement) event.stopPropagation();
+}
+
 /** What the session is doing, or what it wants of the user. */
 export function StateCard({ session, held }: { session: Session; held: HeldRequest | undefined }) {
   const { label, context } = session.agentState;
@@ -53,7 +59,12 @@ export function StateCard({ session, held }: { session: Session; held: HeldReque
         ? name
         : label;
   return (
-    <section className="state-card card" data-tone={tone} aria-label="State">
+    <section
+      onClickCapture={ignoreSecondClick}
+      className="state-card card"
+      data-tone={tone}
+      aria-label="State"
+    >
       <header>
         <StateGlyph session={session} />
         <h3>

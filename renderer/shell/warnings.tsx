@@ -1,8 +1,14 @@
 import { X } from 'lucide-react';
+import { InstallHooks, useHooks } from '../settings/install-hooks.tsx';
 import { call } from '../ui/bridge.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Notice } from '../ui/states.tsx';
 import { useApp } from './app-context.ts';
+
+function RepairHooks() {
+  const broken = useHooks().data?.some(({ state }) => state === 'missing' || state === 'outdated');
+  return broken && <InstallHooks small label="Repair…" />;
+}
 
 export function Warnings() {
   const { warnings } = useApp().status;
@@ -14,12 +20,15 @@ export function Warnings() {
           key={key}
           tone="attention"
           action={
-            <IconButton
-              small
-              icon={X}
-              label="Dismiss warning"
-              onClick={() => call('app.dismissWarning', { key })}
-            />
+            <>
+              {key === 'hooks' && <RepairHooks />}
+              <IconButton
+                small
+                icon={X}
+                label="Dismiss warning"
+                onClick={() => call('app.dismissWarning', { key })}
+              />
+            </>
           }
         >
           {message}

@@ -42,6 +42,11 @@ describe.skipIf(!hasDesktop)('answering in the window', () => {
     await expectPage(button('Allow')).toHaveCount(0);
 
     const denied = ask(bash('git push --force'));
+    await expectPage(button('Allow')).toBeEnabled();
+    // The second half of a double click that began elsewhere.
+    await button('Allow').hover();
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
     await page.getByRole('textbox', { name: 'Reason for refusing' }).fill('Open a pull request');
     await button('Deny').click();
     expect(await denied).toMatchObject({ behavior: 'deny', message: 'Open a pull request' });

@@ -30,9 +30,9 @@ describe.skipIf(!hasDesktop)('setting Perch up in the window', () => {
     expect(read().split('\n')).toEqual(expect.arrayContaining(added.map((line) => line.slice(1))));
 
     box.write(file, own);
-    await expectPage(button('Dismiss warning')).toBeVisible();
     await openSettings('Claude Code');
-    await button('Repair hooks…').click();
+    await expectPage(button('Repair hooks…')).toBeVisible();
+    await button('Repair…').click();
     await button('Install').click();
     await expectPage(page.getByText('Installed', { exact: true })).toBeVisible();
     await expectPage(button('Dismiss warning')).toBeHidden();
