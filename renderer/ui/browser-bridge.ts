@@ -6,7 +6,8 @@ export type Connection = 'connecting' | 'connected' | 'unreachable' | 'refused';
 
 export const CONNECTION_PROBLEMS = {
   unreachable: 'Perch is not reachable. Is “perch serve” still running?',
-  refused: 'This page has no valid access token. Open the address that “perch serve” printed.',
+  refused:
+    'This page has no valid access token. Open the address that “perch serve” printed when it last started.',
 };
 
 const RETRY_MS = 1500;

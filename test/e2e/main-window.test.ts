@@ -41,6 +41,20 @@ describe.skipIf(!hasDesktop)('the main window', () => {
     await expectPage(page.getByText('Welcome to Perch')).toBeVisible();
   });
 
+  test('says why the jump shortcut had nowhere to go', async () => {
+    const box = sandbox();
+    const { app, page, button } = await openWindow(box);
+    await expectPage(page.getByText('Welcome to Perch')).toBeVisible();
+    await expect
+      .poll(() => app.evaluate(({ globalShortcut }) => globalShortcut.isRegistered('Control+Alt+J')))
+      .toBe(true);
+    await box.exec('xdotool', ['key', 'ctrl+alt+j']);
+    const reason = await box.call('sessions.jump', {}).catch(({ message }) => message);
+    await expectPage(page.getByText(reason)).toBeVisible();
+    await button('Close message').click();
+    await expectPage(page.getByText(reason)).toBeHidden();
+  });
+
   test.each([
     ['light', 1120],
     ['dark', 380],
