@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { app, dialog } from 'electron';
-import { messageOf } from '../../common/errors.ts';
+import { codeOf, messageOf } from '../../common/errors.ts';
 import type { Environment } from '../environment.ts';
 import { openLog } from '../store/log.ts';
 import type { Launch } from './launch.ts';
@@ -36,11 +36,18 @@ export function startApp(environment: Environment, first: Launch): void {
   }
   const log = openLog(environment.perchHome);
   // Electron's default is a modal dialog, which would stop the monitor until someone saw it.
-  process.on('uncaughtException', (error) => log.write(`Unexpected error: ${error.stack ?? error}`));
+  process.on('uncaughtException', (error) => {
+    // The message is left out, because it may quote a prompt.
+    log.write(
+      `Unexpected ${codeOf(error) ?? error.name} ${error.stack?.match(/^ +at .*/gm)?.join('') ?? ''}`,
+    );
+  });
   registerScheme();
-  // Windows shows notifications only if this is the installer's id.
-  if (environment.platform === 'win32')
+  if (environment.platform === 'win32') {
+    // Windows shows notifications only under the installer's id, and sends their clicks to a fixed class.
     app.setAppUserModelId(app.isPackaged ? 'app.perch.Perch' : process.execPath);
+    app.setToastActivatorCLSID('{6D054CB7-5298-49B4-8B84-7B9F402883A0}');
+  }
 
   let windows: Promise<Windows> | undefined;
   let trayApp: Promise<void> | undefined;

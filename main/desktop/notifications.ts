@@ -36,13 +36,13 @@ export function showAlerts(monitor: Monitor, act: (action: Action) => void): voi
     shown.delete(id);
   }
 
-  function show(alert: Alert): void {
+  function show(alert: Alert, silent = false): void {
     if (!Notification.isSupported()) return fail(alert.id);
     const banner = bannerOf(alert, held, platform);
     const notification = new Notification({
       title: banner.title,
       body: banner.body,
-      silent: shown.has(alert.id),
+      silent,
       icon: platform === 'darwin' ? undefined : path.join(distDir, 'icons', 'app.png'),
       actions: banner.buttons.map(({ text }) => ({ type: 'button', text })),
     });
@@ -68,7 +68,7 @@ export function showAlerts(monitor: Monitor, act: (action: Action) => void): voi
     // The request may be held only after its alert has been shown.
     for (const { alert, content } of Array.from(shown.values())) {
       const banner = bannerOf(alert, held, platform);
-      if (banner.buttons.length > 0 && JSON.stringify(banner) !== content) show(alert);
+      if (banner.buttons.length > 0 && JSON.stringify(banner) !== content) show(alert, true);
     }
   });
   monitor.signal.addEventListener('abort', () => [...shown.keys()].forEach(withdraw));

@@ -52,7 +52,10 @@ export async function startTrayApp(environment: Environment, tray: Tray, windows
   followInTray(tray, monitor, act);
   showAlerts(monitor, act);
   applyPreferences(monitor, () => act({ kind: 'jump' }));
-  powerMonitor.on('resume', () => void monitor.recheck());
+  powerMonitor.on('resume', () => {
+    monitor.log('Woke from sleep.');
+    void monitor.recheck();
+  });
   // Chromium's own handlers for these signals are lost once any library has listened for them.
   void untilStopped().then(() => app.quit());
   app.once('will-quit', (event) => {

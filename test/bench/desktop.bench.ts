@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ELECTRON, startDesktop } from '../support/desktop.ts';
-import { familyOf, packageApp, startPackaged } from '../support/packaged-app.ts';
+import { packageApp, startPackaged } from '../support/packaged-app.ts';
 import { DIST, kill, Sandbox, until } from '../support/sandbox.ts';
 import { median } from './statistics.ts';
 
@@ -35,6 +35,12 @@ function emptyApp(box) {
 
 const read = (pid, file) => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
 const sum = (values) => values.reduce((a, b) => a + b, 0);
+
+function familyOf(pid) {
+  const childrenOf = (thread) =>
+    fs.readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8').match(/\d+/g) ?? [];
+  return [pid, ...fs.readdirSync(`/proc/${pid}/task`).flatMap(childrenOf).flatMap(familyOf)];
+}
 
 const memoryMb = (pid) =>
   sum(familyOf(pid).map((each) => /^Pss: +(\d+)/m.exec(read(each, 'smaps_rollup'))[1] / 1024));

@@ -1,13 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { hasDesktop, launchPerch, startDesktop, SWITCHES } from '../support/desktop.ts';
+import { ELECTRON, hasDesktop, launchPerch, startDesktop, SWITCHES } from '../support/desktop.ts';
+import { startPackaged } from '../support/packaged-app.ts';
 import { CLI, kill, ROOT, until } from '../support/sandbox.ts';
+import { connect } from '../support/session-bus.ts';
 import { sandbox } from '../support/test-sandbox.ts';
 
 const HIDDEN = { args: ['--hidden'] };
-const launchAgain = (box, ...args) =>
-  box.exec(path.join(box.env.ELECTRON_OVERRIDE_DIST_PATH, 'electron'), [...SWITCHES, ROOT, ...args]);
+const launchAgain = (box, ...args) => box.exec(ELECTRON, [...SWITCHES, ROOT, ...args]);
 const fileOf = (page) => new URL(page.url()).searchParams.get('file');
 
 describe.skipIf(!hasDesktop)('the app', () => {
@@ -90,6 +91,62 @@ describe.skipIf(!hasDesktop)('the app', () => {
     await expect.poll(isDark).toBe(false);
     expect(fs.existsSync(entry)).toBe(false);
     expect((await box.call('app.status')).warnings.map(({ key }) => key)).not.toContain('shortcut');
+  });
+
+  test('starts again after a power cut, even if the machine’s name has changed', async () => {
+    const box = sandbox();
+    const { app, desktop } = await launchPerch(box, HIDDEN);
+    await box.hook('s1', box.standIn().pid, 'UserPromptSubmit');
+    await kill(app.process());
+    const lock = path.join(box.perchHome, 'browser/SingletonLock');
+    fs.unlinkSync(lock);
+    fs.symlinkSync(`another-name-${box.standIn().pid}`, lock);
+    await launchPerch(box, { ...HIDDEN, desktop });
+    await expect.poll(desktop.tray.tooltip).toBe('Perch: 1 working');
+  });
+
+  test('runs, with a warning, when its folder cannot be written', async () => {
+    const box = sandbox();
+    const desktop = await startDesktop(box);
+    box.env.PERCH_HOME = path.join(box.write('a-file', ''), 'perch');
+    const { withPage } = startPackaged(box, ELECTRON, [ROOT]);
+    await withPage('index.html', (page) => page.getByText('Perch cannot take its folder').waitFor());
+    await expect.poll(desktop.tray.labels).toContain('No sessions');
+  });
+
+  test('hears from the system that it has slept', async () => {
+    const box = sandbox();
+    const desktop = await startDesktop(box);
+    const { client, own } = await connect(box);
+    await own('org.freedesktop.login1');
+    await launchPerch(box, { ...HIDDEN, desktop });
+    await expect
+      .poll(() => {
+        for (const isAsleep of [true, false])
+          client.sendSignal(
+            '/org/freedesktop/login1',
+            'org.freedesktop.login1.Manager',
+            'PrepareForSleep',
+            'b',
+            [isAsleep],
+          );
+        return fs.readFileSync(path.join(box.perchHome, 'perch.log'), 'utf8');
+      })
+      .toContain('Woke from sleep.');
+  });
+
+  test('asks nothing of the network, and keeps prompts and its token out of the log', async () => {
+    const box = sandbox();
+    const { app, page } = await launchPerch(box, { switches: ['--log-net-log=net.json'] });
+    await box.hook('s1', box.standIn().pid, 'UserPromptSubmit', { prompt: 'a secret plan' });
+    await page.getByText('a secret plan').first().waitFor();
+    await page.getByPlaceholder('Filter sessions').fill('mispelt ');
+    await app.evaluate(() => void setImmediate(() => JSON.parse('a secret plan')));
+    const log = () => fs.readFileSync(path.join(box.perchHome, 'perch.log'), 'utf8');
+    await expect.poll(log).toContain('Unexpected SyntaxError at JSON.parse');
+    await app.close();
+    expect(log()).not.toMatch(new RegExp(`secret|${box.address.token}`));
+    expect(box.readJson('net.json').events.flatMap(({ params }) => params?.url ?? [])).toEqual([]);
   });
 
   test('keeps its folder private', async () => {

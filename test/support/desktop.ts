@@ -24,8 +24,11 @@ export const ELECTRON =
 
 export const hasDesktop = Boolean(ELECTRON);
 
-/** Chromium's sandbox cannot run as root, and CI machines often forbid the namespaces it needs. */
-export const SWITCHES = ['--no-sandbox'];
+export const SWITCHES = [
+  // Chromium's sandbox cannot run as root, and CI machines often forbid the namespaces it needs.
+  '--no-sandbox',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
 
 /**
  * Gives the sandbox an X server, a window manager, a session bus, a tray and a notification daemon, all

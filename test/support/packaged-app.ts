@@ -43,9 +43,3 @@ export function startPackaged(box, executable, args = [], { switches = SWITCHES,
   }
   return { child, withPage };
 }
-
-export function familyOf(pid) {
-  const childrenOf = (thread) =>
-    fs.readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8').match(/\d+/g) ?? [];
-  return [pid, ...fs.readdirSync(`/proc/${pid}/task`).flatMap(childrenOf).flatMap(familyOf)];
-}
