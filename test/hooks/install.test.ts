@@ -200,3 +200,12 @@ test('covers every Claude folder, whatever happens in one of them', async () => 
 test('an unknown transport is wrong usage', async () => {
   expect((await sandbox().perch('hooks', 'install', '--transport', 'pigeon')).code).toBe(2);
 });
+
+test('reads the record of an install as release 0.1 wrote it', async () => {
+  const box = sandbox();
+  const folders = { [box.claudeDir]: { transport: 'file', hooks: ['Stop'], keptEmpty: [] } };
+  box.write(path.join(box.perchHome, 'hooks.json'), { version: 1, folders });
+  expect(await status(box)).toMatchObject([{ state: 'missing' }]);
+  await hooks(box, 'install');
+  expect(await status(box)).toMatchObject([{ state: 'installed', transport: 'file' }]);
+});

@@ -194,3 +194,11 @@ test('a damaged file costs only itself', async () => {
 test('a missing folder is an empty spool', () => {
   expect(readSpool(spoolOf(sandbox()))).toEqual({ events: [], lost: 0 });
 });
+
+test('reads a slot as release 0.1 wrote it', () => {
+  const box = sandbox();
+  box.write(path.join(spoolOf(box), '130'), 'perch1 812 3 1 0a1b:4026532498\n{"session_id":"s"}');
+  expect(readSpool(spoolOf(box)).events).toMatchObject([
+    { pid: 812, hookPid: 3, foreign: true, payload: { session_id: 's' } },
+  ]);
+});
