@@ -17,9 +17,11 @@ type Content = Omit<LineEntry, 'key' | 'timeMs'>;
 
 const SUBJECTS = ['command', 'file_path', 'notebook_path', 'pattern', 'url', 'query', 'skill', 'description'];
 
-function callLine(name: string, input: ToolInput): string {
+function callLine(name: string, input: ToolInput, cwd: string | null): string {
   const subject = SUBJECTS.map((key) => input[key]).find((value) => typeof value === 'string');
-  return oneLine(subject ? `${name}: ${subject}` : name, 500);
+  if (!subject) return oneLine(name);
+  const isInside = cwd !== null && subject.startsWith(cwd) && /[/\\]/.test(subject.charAt(cwd.length));
+  return oneLine(`${name}: ${isInside ? subject.slice(cwd.length + 1) : subject}`, 500);
 }
 
 function noteIn(text: string): string | null {
@@ -43,7 +45,7 @@ function contentsOf(line: TranscriptLine): Content[] {
   if (line.isApiErrorMessage) return [{ kind: 'error', text: textIn(line) }];
   return line.blocks.flatMap((block): Content | [] => {
     if (block.type === 'tool_use')
-      return { kind: 'tool', text: callLine(block.name, block.input), call: block };
+      return { kind: 'tool', text: callLine(block.name, block.input, line.cwd), call: block };
     if ((block.type !== 'text' && block.type !== 'thinking') || !block.text.trim()) return [];
     return { kind: block.type === 'text' ? 'assistant' : 'thinking', text: block.text };
   });

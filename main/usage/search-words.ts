@@ -33,7 +33,7 @@ export function folded(text: string): string {
 
 /** The text around the first match, in parts of which the odd ones match. */
 export function excerpt(text: string, terms: readonly string[]): string[] {
-  const line = oneLine(text, text.length + 1);
+  const line = oneLine(text.replace(/\*\*|`/g, ''), text.length + 1);
   const plain = folded(line);
   const patterns = terms.map((term) => {
     const words = folded(spacedWords(term.normalize())).match(WORD) ?? [];

@@ -1,4 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
 import type { ConversationPage, Entry, PageRange } from '../../common/conversation-page.ts';
 import { clip, plural } from '../../common/text.ts';
 import { describeAsk } from '../claude/tool-calls.ts';
@@ -87,7 +88,9 @@ function shown({ call, kind, ...entry }: LineEntry, answer: TranscriptLine | nul
     ...entry,
     kind,
     input: { format: ask?.kind === 'permission' ? ask.format : 'text', text: input ?? '' },
-    result: result ? { text: clip(result.text, TOOL_CHARACTERS), isError: result.isError } : null,
+    result: result
+      ? { text: stripVTControlCharacters(clip(result.text, TOOL_CHARACTERS)), isError: result.isError }
+      : null,
   };
 }
 

@@ -19,10 +19,16 @@ export function HistoryView() {
   /** A narrow window shows either the list or the session, and the session only once it is `open`. */
   const [choice, setChoice] = useState<{ session: PastSession; open: boolean } | null>(null);
   const list = useRef<HTMLDivElement>(null);
+  const pane = useRef<HTMLElement>(null);
   const query = useQuery('history.search', search, ['history.changed']);
   const home = useQuery('app.status', undefined).data?.home;
   const caughtUp = useFreshHistory();
   const session = query.data?.sessions.find(({ id }) => id === choice?.session.id) ?? choice?.session;
+
+  function select(chosen: PastSession, open: boolean): void {
+    flushSync(() => setChoice({ session: chosen, open }));
+    if (!list.current?.checkVisibility({ visibilityProperty: true })) pane.current?.focus();
+  }
 
   function close(): void {
     flushSync(() => setChoice(null));
@@ -76,7 +82,7 @@ export function HistoryView() {
                 sessions={sessions}
                 total={total}
                 selectedId={session?.id}
-                onSelect={(chosen, open) => setChoice({ session: chosen, open })}
+                onSelect={select}
                 onEndReached={() => !query.loading && limit > search.limit && setSearch({ ...search, limit })}
               />
             );
@@ -84,7 +90,7 @@ export function HistoryView() {
         </Loaded>
       </div>
       {session ? (
-        <PastSessionPane key={session.id} session={session} home={home} onClose={close} />
+        <PastSessionPane ref={pane} key={session.id} session={session} home={home} onClose={close} />
       ) : (
         Boolean(query.data?.total) && (
           <div className="past">

@@ -1,5 +1,5 @@
 import { ArrowLeft, Download, Play, Terminal, Trash2 } from 'lucide-react';
-import { useState } from 'react';
+import { type Ref, useState } from 'react';
 import { formatPath, formatTime } from '../../common/format.ts';
 import type { PastSession } from '../../common/usage-requests.ts';
 import { Conversation } from '../conversation/conversation.tsx';
@@ -15,18 +15,19 @@ import { SessionCharts } from '../usage/session-charts.tsx';
 
 const TABS = [
   { value: 'Conversation', label: 'Conversation' },
-  { value: 'Usage', label: 'Usage' },
+  { value: 'Tokens and files', label: 'Tokens and files' },
 ] as const;
 
 export const titleOf = (session: PastSession): string => session.title ?? 'Untitled session';
 
 interface Props {
+  ref: Ref<HTMLElement>;
   session: PastSession;
   home: string | undefined;
   onClose: () => void;
 }
 
-export function PastSessionPane({ session, home, onClose }: Props) {
+export function PastSessionPane({ ref, session, home, onClose }: Props) {
   const { id, projectPath, gitBranch, startedAt, filePath, match } = session;
   const [tab, setTab] = useState<(typeof TABS)[number]['value']>('Conversation');
   const [deleting, setDeleting] = useState(false);
@@ -51,7 +52,7 @@ export function PastSessionPane({ session, home, onClose }: Props) {
   }
 
   return (
-    <section className="past" aria-label={titleOf(session)}>
+    <section ref={ref} tabIndex={-1} className="past" aria-label={titleOf(session)}>
       <header className="past-header">
         <IconButton className="past-back" icon={ArrowLeft} label="Back to the list" onClick={onClose} />
         <div className="past-heading">

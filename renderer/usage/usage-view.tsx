@@ -107,9 +107,6 @@ export function UsageView() {
               value={by}
               onChange={setBy}
             />
-            <div className="push-right">
-              <Segmented label="Chart" options={MEASURES} value={measure} onChange={setMeasure} />
-            </div>
           </div>
           <UsageTable key={report.by} report={report} measure={measure} />
         </section>
@@ -126,6 +123,7 @@ export function UsageView() {
       <div className="toolbar">
         <h1 className="visually-hidden">Usage</h1>
         <Segmented label="Period" options={PERIODS} value={days} onChange={setDays} />
+        <Segmented label="Measure" options={MEASURES} value={measure} onChange={setMeasure} />
         <IndexingProgress />
         <Button
           className="push-right"

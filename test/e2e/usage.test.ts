@@ -118,6 +118,8 @@ describe.skipIf(!hasDesktop)('in the window', () => {
     await resize(380, 720);
     await page.getByRole('listbox').press('Enter');
     await expectPage(options).toBeHidden();
+    await page.keyboard.press('Tab');
+    await expectPage(button('Back to the list')).toBeFocused();
     await expectPage(page.locator('.entry[data-found]')).toBeInViewport();
     expect(await save(() => button('Export as Markdown').click())).toContain('Answer 299');
     await button('Delete from history').click();
