@@ -1,4 +1,6 @@
 import path from 'node:path';
+import { shellQuote } from '../../common/shell.ts';
+import { isTranscript } from '../../common/replay.ts';
 import type { Environment } from '../environment.ts';
 import { readPrices } from '../usage/prices-file.ts';
 import { analyse } from './analysis/analyse.ts';
@@ -11,6 +13,10 @@ export async function printReplay(
   file: string,
   options: { json?: true; save?: true },
 ): Promise<void> {
+  if (isTranscript(file))
+    throw new Error(
+      `${file} is a transcript, not a HAR. To read it, run: perch --replay ${shellQuote(file)}`,
+    );
   const { prices, problem } = readPrices(perchHome);
   if (problem) console.error(problem);
   const recording = await new HarReader(file).read();

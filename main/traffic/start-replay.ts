@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { z } from 'zod';
 import type { ReplayRequests } from '../../common/replay-requests.ts';
+import { isTranscript } from '../../common/replay.ts';
 import type { Context } from '../context.ts';
 import { handle, type Handlers, NoInput } from '../handlers.ts';
 import { usageClient } from '../usage/usage-client.ts';
@@ -51,7 +52,7 @@ export function startReplay({
 
   return {
     'replay.open': handle(Target, async (target) => {
-      if ('path' in target && /\.jsonl$/i.test(target.path)) {
+      if ('path' in target && isTranscript(target.path)) {
         replace(target.path);
         return { kind: 'transcript', name: path.basename(target.path) } as const;
       }

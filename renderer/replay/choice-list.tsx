@@ -45,7 +45,11 @@ export function ChoiceList<Item>({
   const rows = list.getVirtualItems();
 
   function move(event: KeyboardEvent): void {
-    if (event.key === 'Enter') onActivate?.();
+    if (event.key === 'Enter') {
+      // Or the same key would go on to press whatever takes the focus.
+      event.preventDefault();
+      if (chosen >= 0) onActivate?.();
+    }
     const page = Math.floor(event.currentTarget.clientHeight / rowHeight);
     const step = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity }[
       event.key

@@ -1,6 +1,7 @@
-import { isSpace } from '../ascii.ts';
+import { SPACE } from '../ascii.ts';
 
-const MIN_CAPACITY = 8 * 1024 * 1024;
+/** Room for this many chunks makes moving the unread bytes to the front rare. */
+const SPARE_CHUNKS = 8;
 
 /** The part of a stream that is being read. Bytes before `at` are dropped as more arrive. */
 export class ByteWindow {
@@ -34,11 +35,13 @@ export class ByteWindow {
     return this.available >= count;
   }
 
-  /** Moves to the next byte that is not white space and returns it; undefined at the end. */
+  /** Moves to the next byte that is neither white space nor a control code and returns it; undefined at the end. */
   async peek(): Promise<number | undefined> {
     do {
       const { bytes } = this;
-      while (this.at < bytes.length && isSpace(bytes[this.at])) this.at++;
+      let { at } = this;
+      while (at < bytes.length && (bytes[at] ?? 0) <= SPACE) at++;
+      this.at = at;
     } while (this.available === 0 && (await this.fill(1)));
     return this.bytes[this.at];
   }
@@ -54,7 +57,7 @@ export class ByteWindow {
     if (length + chunk.length > this.#storage.length) {
       const needed = this.available + chunk.length;
       if (needed * 1.25 > this.#storage.length)
-        this.#storage = Buffer.allocUnsafe(Math.max(MIN_CAPACITY, needed * 2));
+        this.#storage = Buffer.allocUnsafe(Math.max(chunk.length * SPARE_CHUNKS, needed * 2));
       length = this.bytes.copy(this.#storage, 0, this.at);
       this.#dropped += this.at;
       this.at = 0;

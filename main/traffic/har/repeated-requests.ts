@@ -10,6 +10,7 @@ import {
   OPEN_LIST,
   OPEN_OBJECT,
   QUOTE,
+  SPACE,
   standsAt,
 } from '../ascii.ts';
 
@@ -63,7 +64,7 @@ class QuotedJson {
   take(char: number): boolean {
     const { bytes } = this;
     while (bytes[this.at] !== char) {
-      if (bytes[this.at] === 0x20) this.at++;
+      if (bytes[this.at] === SPACE) this.at++;
       else if (bytes[this.at] === BACKSLASH && SPACE_ESCAPES.has(bytes[this.at + 1])) this.at += 2;
       else return false;
     }

@@ -51,12 +51,14 @@ export class Splitter {
     }
     const isClosed = await window.take(CLOSE_OBJECT);
     if (!this.#hasEntries) throw await this.#lacking(window, isClosed);
-    this.isCutOff = !isClosed || (await window.peek()) === undefined;
-    if ((await window.take(CLOSE_OBJECT)) && (await window.peek()) !== undefined)
-      yield {
-        number: this.count + 1,
-        problem: 'it comes after the end of the HAR, so the rest was left out',
-      };
+    if (isClosed) for await (const _ of this.#keys(window)) await this.#field(window);
+    const isWhole = isClosed && (await window.take(CLOSE_OBJECT));
+    const hasEnded = (await window.peek()) === undefined;
+    this.isCutOff = hasEnded && !isWhole;
+    if (!hasEnded) {
+      const where = isWhole ? 'the end of the HAR' : `damage at byte ${window.offset}`;
+      yield { number: this.count + 1, problem: `it comes after ${where}, so the rest was left out` };
+    }
   }
 
   async #openLog(window: ByteWindow): Promise<void> {
