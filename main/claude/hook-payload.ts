@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { clip, oneLine } from '../../common/text.ts';
 import type { HookEvent } from '../core/events.ts';
@@ -32,9 +32,7 @@ const pathOf = (value: unknown): string | null =>
 
 function keyOf(tool: string, input: ToolInput): string {
   // These tools' inputs gain the answer, or the plan, on their way through.
-  return alwaysAsks(tool)
-    ? tool
-    : createHash('sha1').update(tool).update(JSON.stringify(input)).digest('base64').slice(0, 12);
+  return alwaysAsks(tool) ? tool : hash('sha1', tool + JSON.stringify(input), 'base64').slice(0, 12);
 }
 
 function callOf(call: Fields) {

@@ -17,7 +17,7 @@ export function settingsOrDefaults({ perchHome }: Environment): Settings {
 }
 
 /** What a monitor would show if it started now. Nothing is stored, and the spool stays for the next one. */
-async function lookWithoutMonitor(environment: Environment): Promise<SessionLists> {
+async function lookWithoutMonitor(environment: Environment, withFigures: boolean): Promise<SessionLists> {
   const [{ restore }, { createBoard }, { createTracker }, { createSpoolDrain }, { spoolFolder }] =
     await Promise.all([
       import('../store/restore.ts'),
@@ -52,13 +52,25 @@ async function lookWithoutMonitor(environment: Environment): Promise<SessionList
   })();
   await tracker.reconcile();
   tracker.tick(0);
+  if (withFigures) {
+    const { readFigures } = await import('../usage/read-figures.ts');
+    const { sessions, resumable } = board.list();
+    for (const session of [...sessions, ...resumable]) {
+      const figures = readFigures(perchHome, session);
+      if (figures)
+        board.dispatch({ kind: 'figures', sessionId: session.id, at: Date.now(), now: Date.now(), figures });
+    }
+  }
   board.commit();
   history?.close();
   return board.list();
 }
 
-/** The sessions, whether or not a monitor is running. */
-export async function readSessions(environment: Environment): Promise<SessionLists> {
+/** The sessions, whether or not a monitor is running. Without one, figures mean reading whole transcripts. */
+export async function readSessions(
+  environment: Environment,
+  { withFigures = false } = {},
+): Promise<SessionLists> {
   const monitor = await findMonitor(environment.perchHome);
-  return monitor ? monitor.call('sessions.list', undefined) : lookWithoutMonitor(environment);
+  return monitor ? monitor.call('sessions.list', undefined) : lookWithoutMonitor(environment, withFigures);
 }

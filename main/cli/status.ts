@@ -54,7 +54,7 @@ export async function status(environment: Environment, { json = false, watch = f
     json
       ? JSON.stringify(lists, null, watch ? 0 : 2)
       : describeSessions([...lists.sessions, ...lists.resumable]);
-  if (!watch) return console.log(render(await readSessions(environment)));
+  if (!watch) return console.log(render(await readSessions(environment, { withFigures: true })));
 
   const stopped = untilStopped().then(() => true);
   const redraws = process.stdout.isTTY && !json;

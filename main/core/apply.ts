@@ -16,11 +16,17 @@ export interface Change {
 
 const IN_A_TURN = new Set<Signal['kind']>(['prompt', 'call', 'call-ended', 'ask', 'turn-ended']);
 
+/** The same record if nothing differs, which spares most events a copy. */
+function update(record: SessionRecord, fields: Partial<SessionRecord>): SessionRecord {
+  const [was, is]: Record<string, unknown>[] = [record, fields];
+  for (const key in is) if (is[key] !== was?.[key]) return Object.assign({ ...record }, fields);
+  return record;
+}
+
 function learn(record: SessionRecord, facts: Facts, fromRegistry = false): SessionRecord {
   const title = facts.title && (facts.title.custom || !record.titleIsCustom) ? facts.title : null;
   const knowsHowItRuns = fromRegistry || record.processes.every(({ file }) => file === 'never');
-  return {
-    ...record,
+  return update(record, {
     // A hook's folder follows the agent's `cd`; the registry's is where the session started.
     cwd: (fromRegistry ? (facts.cwd ?? record.cwd) : (record.cwd ?? facts.cwd)) ?? null,
     claudeDir: facts.claudeDir ?? record.claudeDir,
@@ -33,12 +39,12 @@ function learn(record: SessionRecord, facts: Facts, fromRegistry = false): Sessi
     model: facts.model ?? record.model,
     contextWindowSize: facts.contextWindowSize ?? record.contextWindowSize,
     startedAt: record.startedAt ?? facts.startedAt ?? null,
-  };
+  });
 }
 
 function active(record: SessionRecord, at: number): SessionRecord {
   return at > record.lastActivityAt && !record.ended
-    ? { ...record, lastActivityAt: at, stuck: false }
+    ? update(record, { lastActivityAt: at, stuck: false })
     : record;
 }
 
@@ -50,7 +56,7 @@ function absorb(record: SessionRecord, signals: Signal[], at: number): SessionRe
       prompt = { text: signal.text, at: signal.at };
     if (!record.ended) trail = follow(trail, signal);
   }
-  return { ...active(record, at), prompt, prompted, trail };
+  return update(active(record, at), { prompt, prompted, trail });
 }
 
 /** What the transcript holds from before a process opened the session says nothing of its state now. */
@@ -64,7 +70,7 @@ function openedAt(record: SessionRecord, at: number): SessionRecord {
 function evolve(records: Records, record: SessionRecord, event: SessionEvent): SessionRecord {
   switch (event.kind) {
     case 'hook': {
-      const heard = { ...learn(record, event.facts), heardHooks: true };
+      const heard = update(learn(record, event.facts), { heardHooks: true });
       const bound = bindFromHook(records, heard, event);
       // A process that has let go of the session says nothing of the one that has it now.
       if (!bound.ended && bound.departed.some(({ pid }) => pid === event.process?.pid)) return bound;
@@ -127,7 +133,7 @@ export function settle(record: SessionRecord, at: number): SessionRecord {
   if (need && old.need && sameAsk) need = { ...need, id: old.need.id };
   if (record.stuck && isWorking(state)) need = { kind: 'stuck', id: `stuck:${record.lastActivityAt}` };
   const since = goesOn || sameAsk ? Math.min(old.since, reading.since ?? at) : (reading.since ?? at);
-  return { ...record, revision: record.revision + 1, trail, shown: { state, label, since, need, ask } };
+  return update(record, { revision: record.revision + 1, trail, shown: { state, label, since, need, ask } });
 }
 
 function changedBy(records: Records, event: SessionEvent): SessionRecord[] {

@@ -133,6 +133,8 @@ export const StoredRecord = z.object({
 /** Figures are not stored: they are read again from the transcript. */
 export type SessionRecord = z.infer<typeof StoredRecord> & { figures?: Figures };
 
+export const storedPartOf = (record: SessionRecord): SessionRecord => ({ ...record, figures: undefined });
+
 export function emptyTrail(floor: number): Trail {
   return {
     floor,

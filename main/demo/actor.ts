@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolInput } from '../claude/tool-calls.ts';
 import type { Environment } from '../environment.ts';
 import { registryFile } from '../sources/registry.ts';
@@ -181,8 +182,6 @@ export class Actor {
   }
 
   async list(status: 'idle' | 'busy' | 'waiting', waitingFor?: string): Promise<void> {
-    // Only a hook tells the size of the context window.
-    await this.hook('PostToolBatch', { tool_calls: [] });
     const file = registryFile(this.#environment.claudeDir, this.#process?.pid ?? 0);
     const times = {
       startedAt: this.#startedAt,
@@ -195,6 +194,9 @@ export class Actor {
       file,
       JSON.stringify({ sessionId: this.id, cwd: this.#cwd, entrypoint: 'cli', status, waitingFor, ...times }),
     );
+    // Only a hook tells the size of the context window. The pause lets the file be seen first.
+    await sleep(30);
+    await this.hook('PostToolBatch', { tool_calls: [] });
   }
 
   async ask(name: string, input: ToolInput): Promise<string> {

@@ -8,7 +8,6 @@ import { listsOf, viewOf } from '../core/view.ts';
 import type { TimelineRow } from '../store/journal.ts';
 import { RECENTLY_CLOSED } from '../store/restore.ts';
 import type { SessionStore } from '../store/session-store.ts';
-import { serialise } from '../store/snapshot.ts';
 
 const CLOSED_LISTED_MS = 24 * 3_600_000;
 
@@ -56,7 +55,7 @@ export function createBoard(
 
   function commit(drained?: string[]) {
     const batch = [...changed.values()];
-    if (batch.length > 0 || drained) store.commit({ sessions: batch.map(serialise), timeline, drained });
+    if (batch.length > 0 || drained) store.commit({ sessions: batch, timeline, drained });
     changed.clear();
     timeline = [];
     const removed = forgetClosed();

@@ -2,9 +2,8 @@ import { appendFileSync, closeSync, openSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import type { TimelineEntry } from '../../common/session.ts';
-import { StoredRecord } from '../core/record.ts';
+import { type SessionRecord, StoredRecord } from '../core/record.ts';
 import { readText } from './files.ts';
-import { serialise, type Serialised } from './snapshot.ts';
 
 export const TimelineEntries = z.array(
   z.object({
@@ -18,14 +17,19 @@ export type TimelineRow = [sessionId: string, revision: number, entries: Timelin
 
 /** Changes that are stored together or not at all. */
 export interface Batch {
-  sessions: Serialised[];
+  sessions: SessionRecord[];
   timeline: TimelineRow[];
   /** The spooled events that are now applied, though their files may still exist. */
   drained?: string[];
 }
 
+type Fields = Record<string, unknown>;
+
+/** A session is written whole once. After that come the fields that differ from the revision in `base`. */
 const Line = z.object({
-  sessions: z.array(StoredRecord),
+  sessions: z.array(
+    z.looseObject({ id: z.string(), base: z.number().optional(), trail: z.looseObject({}).optional() }),
+  ),
   timeline: z.array(z.tuple([z.string(), z.number(), TimelineEntries])),
   drained: z.array(z.string()).optional(),
 });
@@ -34,31 +38,55 @@ const fileIn = (perchHome: string) => path.join(perchHome, 'journal-1.jsonl');
 
 /** The batches that had not reached the history. A line that a crash cut short was never answered for. */
 export function readJournal(perchHome: string): Batch[] {
+  const latest = new Map<string, SessionRecord>();
   return (readText(fileIn(perchHome)) ?? '').split('\n').flatMap((text) => {
     try {
       const line = Line.parse(JSON.parse(text));
-      return [{ ...line, sessions: line.sessions.map(serialise) }];
+      const sessions = line.sessions.flatMap((written) => {
+        const base = written.base === undefined ? undefined : latest.get(written.id);
+        if (base?.revision !== written.base) return [];
+        return StoredRecord.parse({ ...base, ...written, trail: { ...base?.trail, ...written.trail } });
+      });
+      for (const record of sessions) latest.set(record.id, record);
+      return [{ ...line, sessions }];
     } catch {
       return [];
     }
   });
 }
 
+function differences(before: Fields, after: Fields, into: Fields): Fields {
+  for (const key in after) if (after[key] !== before[key] && key !== 'figures') into[key] = after[key];
+  return into;
+}
+
+function entryOf(record: SessionRecord, base: SessionRecord | undefined): Fields {
+  if (!base) return differences({}, record, {});
+  const entry = differences(base, record, { id: record.id, base: base.revision });
+  entry.trail &&= differences(base.trail, record.trail, {});
+  return entry;
+}
+
 /** One append a batch is what lets an event outlive `kill -9` without a database commit of its own. */
 export function openJournal(perchHome: string) {
+  const written = new Map<string, SessionRecord>();
   let descriptor: number | undefined;
-  const opened = () => (descriptor ??= openSync(fileIn(perchHome), 'a', 0o600));
   const close = () => {
     if (descriptor !== undefined) closeSync(descriptor);
     descriptor = undefined;
+    written.clear();
   };
   return {
-    append({ sessions, ...rest }: Batch): void {
+    append({ sessions, timeline, drained }: Batch): void {
+      const line = {
+        sessions: sessions.map((record) => entryOf(record, written.get(record.id))),
+        timeline,
+        drained,
+      };
+      descriptor ??= openSync(fileIn(perchHome), 'a', 0o600);
       // The line feed comes first, so that it also ends a line that was cut short.
-      appendFileSync(
-        opened(),
-        `\n{"sessions":[${sessions.map(({ json }) => json).join(',')}],${JSON.stringify(rest).slice(1)}`,
-      );
+      appendFileSync(descriptor, `\n${JSON.stringify(line)}`);
+      for (const record of sessions) written.set(record.id, record);
     },
     clear(): void {
       // Windows cannot truncate a file that is open for appending.

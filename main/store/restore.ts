@@ -126,10 +126,7 @@ export function restore(options: RestoreOptions): Restored {
   const snapshot = loadSnapshot(options);
 
   const newest = new Map(stored.records.map((record) => [record.id, record]));
-  for (const record of [
-    ...unsaved.flatMap(({ sessions }) => sessions.map((saved) => saved.record)),
-    ...snapshot.records,
-  ]) {
+  for (const record of [...unsaved.flatMap(({ sessions }) => sessions), ...snapshot.records]) {
     const known = newest.get(record.id) ?? history?.find(record.id);
     if (!known || record.revision >= known.revision) newest.set(record.id, record);
   }

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { z } from 'zod';
 import type { TimelineEntry } from '../../common/session.ts';
-import { type SessionRecord, StoredRecord } from '../core/record.ts';
+import { type SessionRecord, storedPartOf, StoredRecord } from '../core/record.ts';
 import { type Batch, TimelineEntries, type TimelineRow } from './journal.ts';
 import { inTransaction, openDatabase } from './sqlite.ts';
 
@@ -62,12 +62,12 @@ export function openSessionHistory(file: string) {
         else runs.set(row[0], [row]);
       }
       inTransaction(database, () => {
-        for (const { record, json } of sessions)
+        for (const record of sessions)
           saveSession.run(
             record.id,
             record.lifecycle,
             record.ended?.noticedAt ?? record.lastActivityAt,
-            json,
+            JSON.stringify(storedPartOf(record)),
           );
         for (const [id, run] of runs) {
           const entries = run.flatMap((row) => row[2]).slice(-MOST_TIMELINE);

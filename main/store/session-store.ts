@@ -5,7 +5,7 @@ import type { SessionRecord } from '../core/record.ts';
 import { type Batch, openJournal, type TimelineRow } from './journal.ts';
 import { isDamage, type Restored, type RestoreOptions, setHistoryAside } from './restore.ts';
 import { historyFile, MOST_TIMELINE, openSessionHistory } from './session-history.ts';
-import { serialise, type Serialised, snapshotFile, writeSnapshot } from './snapshot.ts';
+import { snapshotFile, writeSnapshot } from './snapshot.ts';
 
 const HISTORY_DELAY_MS = 1000;
 const RETRY_MS = 5000;
@@ -36,8 +36,8 @@ export function openSessionStore(
 ): SessionStore {
   let { history } = restored;
   const journal = openJournal(perchHome);
-  const open = new Map<string, Serialised>();
-  const unsaved = new Map<string, Serialised>();
+  const open = new Map<string, SessionRecord>();
+  const unsaved = new Map<string, SessionRecord>();
   let timeline: TimelineRow[] = [];
   let drained: string[] | undefined;
   let historyTimer: NodeJS.Timeout | undefined;
@@ -127,7 +127,7 @@ export function openSessionStore(
 
   function hold(batch: Batch) {
     for (const session of batch.sessions) {
-      const { id, lifecycle } = session.record;
+      const { id, lifecycle } = session;
       unsaved.set(id, session);
       if (lifecycle === 'closed') open.delete(id);
       else open.set(id, session);
@@ -139,7 +139,7 @@ export function openSessionStore(
   }
 
   hold({
-    sessions: restored.records.map(serialise),
+    sessions: restored.records,
     timeline: restored.unsaved.flatMap((batch) => batch.timeline),
     drained: restored.drained,
   });
@@ -150,7 +150,7 @@ export function openSessionStore(
       if (history) attempt('journal', () => journal.append(batch));
       hold(batch);
     },
-    find: (id) => unsaved.get(id)?.record ?? attempt('reading', () => history?.find(id)),
+    find: (id) => unsaved.get(id) ?? attempt('reading', () => history?.find(id)),
     timeline(id) {
       saveHistory();
       const held = timeline.flatMap(([sessionId, , entries]) => (sessionId === id ? entries : []));

@@ -6,7 +6,7 @@ import { AgentState } from '../../common/session.ts';
 import { oneLine } from '../../common/text.ts';
 import { isWorking } from '../core/agent-state.ts';
 import { settle } from '../core/apply.ts';
-import { newRecord, type SessionRecord, StoredRecord } from '../core/record.ts';
+import { newRecord, type SessionRecord, storedPartOf, StoredRecord } from '../core/record.ts';
 import { readText } from './files.ts';
 
 const VERSION = 2;
@@ -95,33 +95,25 @@ export function readSnapshot(file: string): Snapshot {
   };
 }
 
-/** A record beside its stored form, which the journal, the history and the snapshot share. */
-export interface Serialised {
-  record: SessionRecord;
-  json: string;
-}
-
-export const serialise = (record: SessionRecord): Serialised => ({
-  record,
-  json: JSON.stringify(record.figures ? { ...record, figures: undefined } : record),
-});
-
-function entryOf({ record, json }: Serialised): string {
+function entryOf(record: SessionRecord) {
   const { state, label } = record.shown;
-  const contract = JSON.stringify({
+  return {
     pid: record.processes.findLast(({ foreign }) => !foreign)?.pid ?? record.ended?.pid ?? null,
     status: record.ended ? 'done' : isWorking(state) ? 'working' : 'paused',
     lastActivityAt: Math.floor(record.lastActivityAt / 1000),
     agentState: { group: isWorking(state) ? 'autonomous' : 'needs_you', state, label },
     lifecycle: record.lifecycle,
     cwd: record.cwd,
-  });
-  return `${JSON.stringify(record.id)}:${contract.slice(0, -1)},"record":${json}}`;
+    record: storedPartOf(record),
+  };
 }
 
 /** One write at a time: the temporary name is fixed, so that a crash leaves no litter. */
-export async function writeSnapshot(file: string, sessions: Iterable<Serialised>): Promise<void> {
-  const text = `{"version":${VERSION},"sessions":{${Array.from(sessions, entryOf).join(',\n')}}}\n`;
-  await writeFile(`${file}.tmp`, text, { mode: 0o600, flush: true });
+export async function writeSnapshot(file: string, records: Iterable<SessionRecord>): Promise<void> {
+  const sessions = Object.fromEntries(Array.from(records, (record) => [record.id, entryOf(record)]));
+  await writeFile(`${file}.tmp`, `${JSON.stringify({ version: VERSION, sessions })}\n`, {
+    mode: 0o600,
+    flush: true,
+  });
   await rename(`${file}.tmp`, file);
 }
