@@ -10,7 +10,7 @@ import { untilStopped } from './until-stopped.ts';
 const WATCH_MS = 500;
 const HEADINGS: Partial<Record<Group, string>> = {
   blocked: 'Needs you',
-  finished: 'Your turn',
+  finished: 'Finished',
   working: 'Working',
   resumable: 'Can be resumed (perch resume)',
 };
