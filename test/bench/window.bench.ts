@@ -85,6 +85,8 @@ export async function measure() {
       return { moving, filtering };
     }
 
+    // The first round only warms up the page and the monitors.
+    await respond(1);
     const few = await respond(1);
     const many = await respond(SESSIONS_PER_HOST);
     return Object.keys(many).map((action) => ({
