@@ -133,7 +133,7 @@ export function ReplayApp({ initial }: { initial: ReplayTarget | null }) {
           }}
         />
       </header>
-      <main className="replay-panel">
+      <main className="panel">
         {target ? (
           <Content status={status} onChoose={choose} onClose={() => setTarget(null)} />
         ) : (

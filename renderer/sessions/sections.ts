@@ -9,24 +9,35 @@ export interface Section {
 
 const folded = (text: string) => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
 
+/** The list is filtered again at every change, and folding all its text anew would be most of that work. */
+const searchables = new WeakMap<Session, { text: string; path: string }>();
+
+function searchableOf(session: Session) {
+  const { projectDisplayName, projectPath, title, gitBranch, lastUserMessage, agentState, host } = session;
+  const searchable = searchables.get(session) ?? {
+    text: folded(
+      [projectDisplayName, title, gitBranch, lastUserMessage, agentState.label, host?.name].join(' '),
+    ),
+    path: folded(projectPath ?? ''),
+  };
+  searchables.set(session, searchable);
+  return searchable;
+}
+
+function holds(session: Session, word: string): boolean {
+  const { text, path } = searchableOf(session);
+  // Ids and paths hold most short words by chance, so they count only from their start or with a slash.
+  return (
+    text.includes(word) ||
+    (word.length > 3 && session.id.startsWith(word)) ||
+    (/[/\\]/.test(word) && path.includes(word))
+  );
+}
+
 /** Those that hold every word, whatever its case and accents. */
 export function filterSessions(sessions: Session[], filter: string): Session[] {
   const words = folded(filter).split(/\s+/).filter(Boolean);
-  if (words.length === 0) return sessions;
-  return sessions.filter((session) => {
-    const { projectDisplayName, title, gitBranch, lastUserMessage, agentState, host } = session;
-    const text = folded(
-      [projectDisplayName, title, gitBranch, lastUserMessage, agentState.label, host?.name].join(' '),
-    );
-    // Ids and paths hold most short words by chance, so they count only from their start or with a slash.
-    const path = folded(session.projectPath ?? '');
-    return words.every(
-      (word) =>
-        text.includes(word) ||
-        (word.length > 3 && session.id.startsWith(word)) ||
-        (/[/\\]/.test(word) && path.includes(word)),
-    );
-  });
+  return sessions.filter((session) => words.every((word) => holds(session, word)));
 }
 
 export function sectionsOf(sessions: Session[]): Section[] {

@@ -82,7 +82,7 @@ export function App({ sessionStore }: { sessionStore: SessionStore }) {
               {notice}
             </Notice>
           )}
-          <div className="app-panel">
+          <div className="panel">
             <ErrorBoundary key={view}>
               <Suspense fallback={<Loading />}>
                 {view === 'sessions' && <SessionsView store={sessionStore} destination={destination} />}
