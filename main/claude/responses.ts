@@ -43,11 +43,11 @@ export function finalOf(kept: BilledResponse, seen: BilledResponse): BilledRespo
     return kept.isSidechain ? seen : kept;
   const gain = totalTokens(seen.usage) - totalTokens(kept.usage);
   const final = gain > 0 || (gain === 0 && seen.usage.fast && !kept.usage.fast) ? seen : kept;
-  return {
-    ...final,
-    requestId: final.requestId ?? kept.requestId ?? seen.requestId,
-    isSidechain: kept.isSidechain && seen.isSidechain,
-  };
+  const requestId = final.requestId ?? kept.requestId ?? seen.requestId;
+  const isSidechain = kept.isSidechain && seen.isSidechain;
+  return requestId === final.requestId && isSidechain === final.isSidechain
+    ? final
+    : { ...final, requestId, isSidechain };
 }
 
 /** Responses by message id. */

@@ -1,13 +1,13 @@
-import { createHash } from 'node:crypto';
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
+import { checksum } from '../../common/checksum.ts';
 import { codeOf } from '../../common/errors.ts';
 
 /** How far a file has been read, and enough of it to tell whether it is still the same file. */
 export interface Cursor {
   offset: number;
   inode: number;
-  /** A hash of the bytes just before `offset`: a file rewritten in place keeps its inode. */
-  seam: string;
+  /** A checksum of the bytes just before `offset`: a file rewritten in place keeps its inode. */
+  seam: number;
   /** Lines passed over so far for being too long. */
   overlong: number;
 }
@@ -26,7 +26,7 @@ export interface ReadOptions {
 
 const MAX_LINE_BYTES = 16 * 2 ** 20;
 const CHUNK_BYTES = 2 ** 18;
-const SEAM_BYTES = 256;
+const SEAM_BYTES = 1024;
 const LF = 0x0a;
 const CR = 0x0d;
 
@@ -60,11 +60,9 @@ function bytesAt(fd: number, offset: number, length: number, into = Buffer.alloc
   return into.subarray(0, readSync(fd, into, 0, length, offset));
 }
 
-function seamAt(fd: number, offset: number): string {
+function seamAt(fd: number, offset: number): number {
   const length = Math.min(offset, SEAM_BYTES);
-  return createHash('sha1')
-    .update(bytesAt(fd, offset - length, length))
-    .digest('base64url');
+  return checksum(bytesAt(fd, offset - length, length).toString('latin1'));
 }
 
 /** The position of the next line feed, or `size` if there is none. */

@@ -13,6 +13,7 @@ import { type UsageDatabase, usageStore } from './usage-database.ts';
 /** A thread repays its start only with this much to read. */
 const BYTES_PER_HELPER = 64e6;
 const MAX_HELPERS = 2;
+const BATCH_BYTES = 10e6;
 
 function helpersFor(bytes: number, { distDir }: Environment, signal: AbortSignal): Scanner[] {
   const length = Math.min(availableParallelism() - 1, MAX_HELPERS, Math.floor(bytes / BYTES_PER_HELPER));
@@ -24,10 +25,6 @@ function helpersFor(bytes: number, { distDir }: Environment, signal: AbortSignal
     return (batch) => worker.call('scanBatch', batch);
   });
 }
-
-/** Storing a batch rewrites much of the index of message ids, so a large backlog goes in large batches. */
-const batchBytesFor = (stage: Stage, bytes: number) =>
-  stage === 'text' ? 8e6 : Math.min(64e6, Math.max(8e6, bytes / 24));
 
 /** For commands: brings these stages of the history up to date in this process, then reads from it. */
 export async function withFreshHistory<Result>(
@@ -44,9 +41,8 @@ export async function withFreshHistory<Result>(
     return await store.use(async (database) => {
       for (const stage of stages) {
         const jobs = jobsFor(database, stage, files);
-        const bytes = backlogBytes(jobs);
-        const helpers = helpersFor(bytes, environment, done.signal);
-        await index(database, stage, jobs, { batchBytes: batchBytesFor(stage, bytes), helpers, onProgress });
+        const helpers = helpersFor(backlogBytes(jobs), environment, done.signal);
+        await index(database, stage, jobs, { batchBytes: BATCH_BYTES, helpers, onProgress });
       }
       return read(database);
     });

@@ -55,18 +55,19 @@ function save(database: UsageDatabase, stage: Stage, steps: readonly Step[]): vo
     database,
     steps.flatMap(({ finding }) => finding ?? []),
   );
-  database.replace(
-    'readings',
-    'stage, path, stamp, cursor, skipped, cause',
-    steps.map(({ file, reading: { cursor, skipped, cause }, finding, finished }) => [
-      stage,
+  for (const { file, reading, finding, finished } of steps) {
+    const stamp = finished && finding ? file.stamp : null;
+    const { cursor, skipped, cause } = reading;
+    database.run(
+      'REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?)',
       file.path,
-      finished && finding ? file.stamp : null,
+      stage,
+      stamp,
       JSON.stringify(cursor),
       skipped,
       cause,
-    ]),
-  );
+    );
+  }
 }
 
 /**

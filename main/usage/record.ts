@@ -1,6 +1,6 @@
 import type { BilledResponse } from '../claude/responses.ts';
+import { recordResponses, removeResponses, type Sighting } from './ledger.ts';
 import { addPassages, type Passage, removePassages } from './passages.ts';
-import { recordResponses, type Sighting } from './record-responses.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
 export interface SessionFacts {
@@ -104,7 +104,7 @@ export function forget(database: UsageDatabase, id: string, nowMs: number): void
   if (!stored) throw new Error(`There is no session ${id} in the history.`);
   database.write(() => {
     removePassages(database, stored.no);
-    database.run('DELETE FROM responses WHERE session = ?', stored.no);
+    removeResponses(database, stored.no);
     const deletedMs = Math.max(nowMs, stored.lastMs ?? 0);
     database.run('REPLACE INTO sessions (no, id, deletedMs) VALUES (?, ?, ?)', stored.no, id, deletedMs);
   });

@@ -1,33 +1,15 @@
 import { localDate, startOfDay } from '../../common/local-date.ts';
 import type { Grouping, UsageQuery, UsageReport, UsageRow } from '../../common/usage-requests.ts';
 import { costOf, type Prices } from '../core/cost.ts';
+import { eachResponse } from './ledger.ts';
 import { readPrices } from './prices-file.ts';
-import { type Spending, totalsOf } from './totals.ts';
+import { addTokens, noTokens, type Spending, totalsOf } from './totals.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
-/** Every time zone's days begin on a quarter of an hour. */
-const QUARTER_MS = 900_000;
-
-// prettier-ignore
-type Group = [quarter: number, session: number, model: string, fast: number, usOnly: number, promptSize: number,
-  input: number, output: number, cacheWrite5m: number, cacheWrite1h: number, cacheRead: number, webSearches: number];
 type Share = Spending & Record<Grouping, string> & { title: string | null };
 
-/** Sums of responses that are priced alike, and that no grouping tells apart. */
+/** Sums of responses that no grouping tells apart. */
 function sharesOf(database: UsageDatabase, prices: Prices, { since, until }: UsageQuery): Share[] {
-  const prompt = 'input + cacheWrite5m + cacheWrite1h + cacheRead';
-  const thresholds = new Set(
-    Object.values(prices.models).map((price) => price.longContext?.aboveTokens ?? 0),
-  );
-  const groups = database.list<Group>(
-    `timeMs / ${QUARTER_MS}, session, model, fast, usOnly, max(${prompt}),
-     sum(input), sum(output), sum(cacheWrite5m), sum(cacheWrite1h), sum(cacheRead), sum(webSearches)`,
-    `FROM responses WHERE timeMs >= ? AND timeMs < ?
-     GROUP BY timeMs / ${QUARTER_MS}, session, model, fast, usOnly,
-       ${[...thresholds].map((size) => `(${prompt} > ${size})`).join(' + ')}`,
-    since ? startOfDay(since).getTime() : -Number.MAX_SAFE_INTEGER,
-    until ? startOfDay(until, 1).getTime() : Number.MAX_SAFE_INTEGER,
-  );
   const sessions = new Map(
     database
       .list<[no: number, id: string, cwd: string | null, title: string | null]>(
@@ -36,23 +18,41 @@ function sharesOf(database: UsageDatabase, prices: Prices, { since, until }: Usa
       )
       .map(([no, ...rest]) => [no, rest]),
   );
-  return groups.map(([quarter, no, model, fast, usOnly, promptSize, ...counts]) => {
-    const [input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches] = counts;
-    const usage = {
-      input,
-      output,
-      cacheWrite5m,
-      cacheWrite1h,
-      cacheRead,
-      webSearches,
-      fast: !!fast,
-      usOnly: !!usOnly,
-    };
-    const [session = '', cwd, title = null] = sessions.get(no) ?? [];
-    const day = localDate(new Date(quarter * QUARTER_MS));
-    const costUsd = costOf(prices, model, usage, promptSize)?.total ?? null;
-    return { day, project: cwd ?? '', model, session, title, usage, costUsd };
+  const period: [number, number] = [
+    since ? startOfDay(since).getTime() : 0,
+    until ? startOfDay(until, 1).getTime() : Infinity,
+  ];
+  const shares: Share[] = [];
+  let day = { date: '', fromMs: 0, toMs: 0 };
+  let last: { no: number; share: Share } | undefined;
+
+  eachResponse(database, period, (no, timeMs, model, usage) => {
+    if (timeMs < day.fromMs || timeMs >= day.toMs) {
+      const date = localDate(new Date(timeMs));
+      day = { date, fromMs: startOfDay(date).getTime(), toMs: startOfDay(date, 1).getTime() };
+    }
+    if (last?.no !== no || last.share.model !== model || last.share.day !== day.date) {
+      const [session = '', cwd, title = null] = sessions.get(no) ?? [];
+      last = {
+        no,
+        share: {
+          day: day.date,
+          project: cwd ?? '',
+          model,
+          session,
+          title,
+          tokens: noTokens(),
+          costUsd: null,
+        },
+      };
+      shares.push(last.share);
+    }
+    const { share } = last;
+    addTokens(share.tokens, usage);
+    const cost = costOf(prices, model, usage);
+    if (cost) share.costUsd = (share.costUsd ?? 0) + cost.total;
   });
+  return shares;
 }
 
 function rowsOf(shares: readonly Share[], by: Grouping): UsageRow[] {

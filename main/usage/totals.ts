@@ -19,7 +19,7 @@ export function addTokens(sum: Tokens, usage: TokenUsage): void {
 
 export interface Spending {
   model: string;
-  usage: TokenUsage;
+  tokens: Tokens;
   costUsd: number | null;
 }
 
@@ -32,11 +32,16 @@ export function sumOfPriced(costs: readonly (number | null)[]): number | null {
 export function totalsOf(spendings: readonly Spending[]): UsageTotals {
   const tokens = noTokens();
   const models = new Map<string, UsageTotals['modelBreakdowns'][number]>();
-  for (const { model, usage, costUsd } of spendings) {
+  for (const { model, tokens: spent, costUsd } of spendings) {
     const breakdown = models.get(model) ?? { modelName: model, ...noTokens(), cost: null };
     models.set(model, breakdown);
-    addTokens(tokens, usage);
-    addTokens(breakdown, usage);
+    for (const sum of [tokens, breakdown]) {
+      sum.inputTokens += spent.inputTokens;
+      sum.outputTokens += spent.outputTokens;
+      sum.cacheCreationTokens += spent.cacheCreationTokens;
+      sum.cacheReadTokens += spent.cacheReadTokens;
+      sum.totalTokens += spent.totalTokens;
+    }
     if (costUsd !== null) breakdown.cost = (breakdown.cost ?? 0) + costUsd;
   }
   const modelBreakdowns = [...models.values()].sort((a, b) => (b.cost ?? 0) - (a.cost ?? 0));

@@ -19,14 +19,11 @@ const MIGRATIONS = [
      no INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, file TEXT, claudeDir TEXT, cwd TEXT, gitBranch TEXT,
      customTitle TEXT, aiTitle TEXT, firstPrompt TEXT, startedMs INTEGER, lastMs INTEGER, deletedMs INTEGER
    );
-   CREATE TABLE responses (
-     messageId TEXT NOT NULL, requestId TEXT, session INTEGER NOT NULL, copied INTEGER NOT NULL,
-     isSidechain INTEGER NOT NULL, timeMs INTEGER NOT NULL, model TEXT NOT NULL,
-     input INTEGER NOT NULL, output INTEGER NOT NULL, cacheWrite5m INTEGER NOT NULL,
-     cacheWrite1h INTEGER NOT NULL, cacheRead INTEGER NOT NULL, webSearches INTEGER NOT NULL,
-     fast INTEGER NOT NULL, usOnly INTEGER NOT NULL
+   CREATE TABLE sheets (
+     no INTEGER PRIMARY KEY, session INTEGER NOT NULL, copied INTEGER NOT NULL, lastMs INTEGER NOT NULL,
+     charges TEXT NOT NULL, identities TEXT NOT NULL
    );
-   CREATE INDEX responses_by_id ON responses (messageId);
+   CREATE TABLE sheet_index (checksum INTEGER, sheet INTEGER, PRIMARY KEY (checksum, sheet)) WITHOUT ROWID;
    CREATE TABLE passages (
      id INTEGER PRIMARY KEY, session INTEGER NOT NULL, key TEXT NOT NULL, isSubagent INTEGER NOT NULL,
      timeMs INTEGER, kind TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (session, key)
@@ -63,16 +60,6 @@ export class UsageDatabase {
 
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
     return this.#prepared(sql).get(...values) as Row | undefined;
-  }
-
-  /** Replaces rows. They cross as one JSON value, in a third of the time of a call for each. */
-  replace(table: string, columns: string, rows: (SqlValue | boolean)[][]): void {
-    const values = columns.split(',').map((_, index) => `row ->> '$[${index}]'`);
-    this.run(
-      `WITH batch AS MATERIALIZED (SELECT jsonb(value) AS row FROM json_each(?))
-       REPLACE INTO ${table} (${columns}) SELECT ${values} FROM batch`,
-      JSON.stringify(rows),
-    );
   }
 
   /** Rows as arrays. They cross as one JSON value, several times faster than one by one. */

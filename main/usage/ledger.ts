@@ -1,0 +1,165 @@
+import { checksum } from '../../common/checksum.ts';
+import type { TokenUsage } from '../../common/token-usage.ts';
+import { type BilledResponse, finalOf, isRepeat } from '../claude/responses.ts';
+import type { UsageDatabase } from './usage-database.ts';
+
+// Responses are stored as sheets, each a JSON list of some of one session's, because a row for each would
+// take SQLite as long as reading the transcripts does. `sheet_index` leads from a message id to its sheets.
+
+export interface Sighting {
+  response: BilledResponse;
+  session: number;
+  /** Whether the session only has a copy of a response made elsewhere. */
+  copied: boolean;
+}
+
+// prettier-ignore
+type Charge = [timeMs: number, model: string, input: number, output: number, cacheWrite5m: number,
+  cacheWrite1h: number, cacheRead: number, webSearches: number, fast: number, usOnly: number];
+type Identity = [messageId: string, requestId: string | null, isSidechain: number];
+
+interface Sheet {
+  /** Null until it is stored. */
+  no: number | null;
+  session: number;
+  copied: boolean;
+  entries: Set<Entry>;
+}
+
+interface Entry {
+  response: BilledResponse;
+  sheet: Sheet;
+}
+
+function chargeOf({ timeMs, model, usage }: BilledResponse): Charge {
+  const { input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, fast, usOnly } = usage;
+  return [timeMs, model, input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, +fast, +usOnly];
+}
+
+function usageOf(charge: Charge): TokenUsage {
+  return {
+    input: charge[2],
+    output: charge[3],
+    cacheWrite5m: charge[4],
+    cacheWrite1h: charge[5],
+    cacheRead: charge[6],
+    webSearches: charge[7],
+    fast: charge[8] === 1,
+    usOnly: charge[9] === 1,
+  };
+}
+
+const checksumsOf = (list: readonly { response: BilledResponse }[]) =>
+  JSON.stringify(list.map(({ response }) => checksum(response.messageId)));
+
+function entriesNear(database: UsageDatabase, sightings: readonly Sighting[]): Entry[] {
+  const rows = database.all<{
+    no: number;
+    session: number;
+    copied: number;
+    identities: string;
+    charges: string;
+  }>(
+    `SELECT * FROM sheets WHERE no IN (SELECT sheet FROM json_each(?) CROSS JOIN sheet_index ON checksum = value)`,
+    checksumsOf(sightings),
+  );
+  return rows.flatMap(({ no, session, copied, ...lists }) => {
+    const sheet: Sheet = { no, session, copied: !!copied, entries: new Set() };
+    const identities: Identity[] = JSON.parse(lists.identities);
+    const charges: Charge[] = JSON.parse(lists.charges);
+    charges.forEach((charge, index) => {
+      const [messageId = '', requestId = null, isSidechain] = identities[index] ?? [];
+      const [timeMs, model] = charge;
+      const response = {
+        messageId,
+        requestId,
+        model,
+        timeMs,
+        isSidechain: !!isSidechain,
+        usage: usageOf(charge),
+      };
+      sheet.entries.add({ response, sheet });
+    });
+    return [...sheet.entries];
+  });
+}
+
+function store(database: UsageDatabase, { no, session, copied, entries }: Sheet): void {
+  const responses = [...entries].map(({ response }) => response);
+  database.run(
+    'REPLACE INTO sheets VALUES (?, ?, ?, ?, ?, ?)',
+    no,
+    session,
+    +copied,
+    responses.reduce((last, { timeMs }) => Math.max(last, timeMs), 0),
+    JSON.stringify(responses.map(chargeOf)),
+    JSON.stringify(responses.map((each): Identity => [each.messageId, each.requestId, +each.isSidechain])),
+  );
+  if (no !== null) return;
+  // The index has no rowids, so the last one inserted stays the sheet's.
+  database.run(
+    'INSERT OR IGNORE INTO sheet_index SELECT value, last_insert_rowid() FROM json_each(?)',
+    checksumsOf([...entries]),
+  );
+}
+
+/** Returns how many responses were new. Each belongs to the session that made it, if that is known. */
+export function recordResponses(database: UsageDatabase, sightings: readonly Sighting[]): number {
+  if (sightings.length === 0) return 0;
+  const byId = new Map<string, Entry[]>();
+  const know = (entry: Entry) =>
+    byId.set(entry.response.messageId, byId.get(entry.response.messageId)?.concat(entry) ?? [entry]);
+  entriesNear(database, sightings).forEach(know);
+
+  const changed = new Set<Sheet>();
+  let newest: Sheet | undefined;
+  function newSheetFor({ session, copied }: Sighting): Sheet {
+    if (newest?.session !== session || newest.copied !== copied) {
+      newest = { no: null, session, copied, entries: new Set() };
+      changed.add(newest);
+    }
+    return newest;
+  }
+
+  let added = 0;
+  for (const sighting of sightings) {
+    const { response } = sighting;
+    let entry = byId.get(response.messageId)?.find((known) => isRepeat(known.response, response));
+    if (entry) {
+      const final = finalOf(entry.response, response);
+      const moves = entry.sheet.copied && !sighting.copied;
+      if (moves || final !== entry.response) changed.add(entry.sheet);
+      entry.response = final;
+      if (!moves) continue;
+      entry.sheet.entries.delete(entry);
+      entry.sheet = newSheetFor(sighting);
+    } else {
+      entry = { response, sheet: newSheetFor(sighting) };
+      know(entry);
+      added += 1;
+    }
+    entry.sheet.entries.add(entry);
+  }
+  for (const sheet of changed) store(database, sheet);
+  return added;
+}
+
+export function removeResponses(database: UsageDatabase, session: number): void {
+  database.run('DELETE FROM sheet_index WHERE sheet IN (SELECT no FROM sheets WHERE session = ?)', session);
+  database.run('DELETE FROM sheets WHERE session = ?', session);
+}
+
+/** Visits each response from `sinceMs` until before `untilMs`, a session's mostly in a row. */
+export function eachResponse(
+  database: UsageDatabase,
+  [sinceMs, untilMs]: [number, number],
+  visit: (session: number, timeMs: number, model: string, usage: TokenUsage) => void,
+): void {
+  type Row = { session: number; charges: string };
+  for (const row of database.all<Row>('SELECT session, charges FROM sheets WHERE lastMs >= ?', sinceMs)) {
+    const charges: Charge[] = JSON.parse(row.charges);
+    for (const charge of charges)
+      if (charge[0] >= sinceMs && charge[0] < untilMs)
+        visit(row.session, charge[0], charge[1], usageOf(charge));
+  }
+}
