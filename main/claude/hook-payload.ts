@@ -20,6 +20,14 @@ export interface Hook extends Pick<HookEvent, 'phase' | 'facts' | 'signals'> {
   transcriptPath: string | null;
 }
 
+/** Perch installs no hook for these. Sent by a user's own, they show a session and its process, but no state. */
+const SIGNS_OF_LIFE = new Set(
+  (
+    'UserPromptExpansion TaskCreated TaskCompleted PreModelSwitch PostModelSwitch PreSkillShellCommand MessageDisplay CwdChanged ' +
+    'DirectoryAdded FileChanged ConfigChange InstructionsLoaded Setup WorktreeCreate WorktreeRemove TeammateIdle'
+  ).split(' '),
+);
+
 type Fields = Record<string, unknown>;
 const isFields = (value: unknown): value is Fields => typeof value === 'object' && value !== null;
 const fields = (value: unknown): Fields => (isFields(value) ? value : {});
@@ -193,7 +201,7 @@ function signalsOf(name: string, payload: Fields, at: number): Signal[] | null {
     case 'PostCompact':
       return agent ? [] : [{ kind: 'compacted', at }];
     default:
-      return null;
+      return SIGNS_OF_LIFE.has(name) ? [] : null;
   }
 }
 

@@ -4,7 +4,7 @@ import { bindFromHook, bindFromRegistry, dismiss, displace, sight, unlist } from
 import type { Facts, MonitorEvent, SessionEvent } from './events.ts';
 import type { Records } from './lifecycle.ts';
 import { age, makeRoom } from './limits.ts';
-import { emptyTrail, newRecord, type SessionRecord } from './record.ts';
+import { emptyTrail, newRecord, type SessionRecord, type Trail } from './record.ts';
 import type { Signal } from './signal.ts';
 import { timelineOf } from './timeline.ts';
 import { follow, LATE_MS, withoutAsksBefore } from './trail.ts';
@@ -111,11 +111,19 @@ function evolve(records: Records, record: SessionRecord, event: SessionEvent): S
   }
 }
 
+/** The trail without what the registry shows to be over. */
+function reconciled(record: SessionRecord): Trail {
+  const listing = listingOf(record);
+  if (!listing || listing.status === 'waiting') return record.trail;
+  const trail = withoutAsksBefore(record.trail, listing.since);
+  // Only hooks report every subagent's end. The client stays busy for as long as one works.
+  const agentsAreOver = listing.status === 'idle' && !record.heardHooks && trail.agents.length > 0;
+  return agentsAreOver ? { ...trail, agents: trail.agents.filter(({ at }) => at > listing.since) } : trail;
+}
+
 /** Derives the state anew. An ask keeps its identity while further sources add detail to it. */
 export function settle(record: SessionRecord, at: number): SessionRecord {
-  const listing = listingOf(record);
-  const trail =
-    listing && listing.status !== 'waiting' ? withoutAsksBefore(record.trail, listing.since) : record.trail;
+  const trail = reconciled(record);
   const reading = readState(trail === record.trail ? record : { ...record, trail });
   const { state, label } = reading.agentState;
   const { ask } = reading;

@@ -101,17 +101,14 @@ export async function startSessions(surroundings: Surroundings): Promise<Running
   keepSpoolFolder();
   const spool = watchFolder(folder, drainSoon);
 
-  let awakeSince = 0;
   // The spool comes first: it may hold the SessionEnd that explains why a process is gone.
   async function recheck() {
     drain();
     await tracker.reconcile();
-    tracker.tick(awakeSince);
+    tracker.tick(awakeSince());
   }
-  await recheck();
-  board.commit();
 
-  startPulse(
+  const awakeSince = startPulse(
     {
       sweep: tracker.sweep,
       everySecond() {
@@ -123,16 +120,15 @@ export async function startSessions(surroundings: Surroundings): Promise<Running
       },
       everyTenSeconds() {
         keepSpoolFolder();
-        tracker.tick(awakeSince);
+        tracker.tick(awakeSince());
         store.prune(Date.now() - settings().retentionDays * DAY_MS);
       },
-      woke() {
-        awakeSince = Date.now();
-        void recheck();
-      },
+      woke: () => void recheck(),
     },
     signal,
   );
+  await recheck();
+  board.commit();
 
   const moment = () => ({ at: Date.now(), now: Date.now() });
   return {

@@ -6,22 +6,27 @@ interface Duties {
   sweep(): void;
   everySecond(): void;
   everyTenSeconds(): void;
-
   woke(): void;
 }
 
-/** The monitor's one timer. */
-export function startPulse(duties: Duties, signal: AbortSignal): void {
+/** The monitor's one timer. Returns the function that tells when the machine last woke, or 0. */
+export function startPulse(duties: Duties, signal: AbortSignal): () => number {
   let beats = 0;
   let last = Date.now();
+  let wokeAt = 0;
+  // The system's own word that it woke can come before the next beat.
+  const awakeSince = () => (Date.now() - last > ASLEEP_MS ? Date.now() : wokeAt);
+
   const timer = setInterval(() => {
-    const slept = Date.now() - last > ASLEEP_MS;
+    const before = wokeAt;
+    wokeAt = awakeSince();
     last = Date.now();
-    if (slept) return duties.woke();
+    if (wokeAt !== before) return duties.woke();
     const elapsedMs = ++beats * SWEEP_MS;
     duties.sweep();
     if (elapsedMs % 1000 === 0) duties.everySecond();
     if (elapsedMs % 10_000 === 0) duties.everyTenSeconds();
   }, SWEEP_MS);
   signal.addEventListener('abort', () => clearInterval(timer), { once: true });
+  return awakeSince;
 }

@@ -96,6 +96,10 @@ describe('missing and overloaded events', () => {
     expect([world.state, needsOf(world)]).toEqual(['interrupted', []]);
   });
 
+  test('any event that the client is known to send can create a session', () => {
+    expect(new World().hook('CwdChanged').session()).toMatchObject({ pid: 100, lifecycle: 'active' });
+  });
+
   test('an approved command is working although no hook says so', () => {
     const world = asking()
       .registry('waiting', { waitingFor: 'permission prompt' })
@@ -209,6 +213,15 @@ describe('needs', () => {
       'idle',
       ['finished'],
     ]);
+  });
+
+  test('without hooks, a subagent whose end the transcript never tells does not hold it open', () => {
+    const launched = userLine([{ type: 'tool_result', tool_use_id: 't1' }], {
+      toolUseResult: { status: 'async_launched', agentId: 'a1' },
+    });
+    const world = new World().registry('busy').transcript(launched).transcript(assistantLine('Started.'));
+    expect([world.state, needsOf(world)]).toEqual(['delegating', []]);
+    expect(needsOf(world.registry('idle'))).toEqual(['finished']);
   });
 
   test('a background shell does not hold the turn open', () => {
