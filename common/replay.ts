@@ -97,7 +97,7 @@ export interface Costs {
   /** Leaves out models without a price; null if none has one. */
   totalUsd: number | null;
   byModel: { model: string; requests: number; tokens: Tokens; costUsd: number | null }[];
-  /** A tool's share of every prompt that carried its definition, calls or results, and of the replies. */
+  /** A tool's share of every prompt that carried its definition, calls or results, and of the replies. Those called come first. */
   byTool: { tool: string; calls: number; resultTokens: number; costUsd: number | null }[];
 }
 

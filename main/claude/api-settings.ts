@@ -11,6 +11,11 @@ export const PROVIDER_VARIABLES = [
   'CLAUDE_CODE_USE_FOUNDRY',
 ];
 
+export function httpUrl(address: string): URL | null {
+  const url = URL.parse(address);
+  return url && /^https?:$/.test(url.protocol) ? url : null;
+}
+
 export type Scope = 'user' | 'project' | 'local' | 'flag' | 'managed';
 
 export const isClaude = (program: string): boolean => /(^|[/\\])claude(\.\w+)?$/i.test(program);

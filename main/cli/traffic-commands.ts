@@ -1,5 +1,12 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import { httpUrl } from '../claude/api-settings.ts';
 import type { Environment } from '../environment.ts';
+
+function parseUpstream(address: string): URL {
+  const url = httpUrl(address);
+  if (!url) throw new InvalidArgumentError('It must be an http or https URL.');
+  return url;
+}
 
 export function addTrafficCommands(program: Command, environment: Environment): void {
   program
@@ -19,9 +26,13 @@ export function addTrafficCommands(program: Command, environment: Environment): 
     .usage('[options] -- <command...>')
     .argument('<command...>', 'such as: claude')
     .option('-o, --output <file>', "the HAR to write (default: a new one in Perch's folder)")
-    .option('--upstream <url>', 'the API address (default: the one that the command would have used)')
+    .option(
+      '--upstream <url>',
+      'the API address (default: the one that the command would have used)',
+      parseUpstream,
+    )
     .passThroughOptions()
-    .action(async (command: string[], options: { output?: string; upstream?: string }) => {
+    .action(async (command: string[], options: { output?: string; upstream?: URL }) => {
       const { record } = await import('../traffic/record/record-command.ts');
       process.exitCode = await record(environment, command, options);
     });

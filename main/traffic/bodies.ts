@@ -7,10 +7,15 @@ import { MAX_ENTRY_BYTES, TOO_LARGE } from './limits.ts';
 export const isDeflated = (bytes: Buffer): boolean =>
   /^(1f8b|78(01|5e|9c|da))/.test(bytes.toString('hex', 0, 2));
 
+/** The decoder moves its whole window for each block, so a few crafted bytes could keep it busy for hours. */
+const MAX_ZSTD_MS = 3000;
+
 function unzstd(bytes: Buffer): Buffer {
   const chunks: Uint8Array[] = [];
+  const deadline = performance.now() + MAX_ZSTD_MS;
   let size = 0;
   new Decompress((chunk) => {
+    if (performance.now() > deadline) throw new Error('Too slow');
     size += chunk.length;
     if (size > MAX_ENTRY_BYTES) throw Object.assign(new Error(), { code: 'ERR_BUFFER_TOO_LARGE' });
     chunks.push(chunk);

@@ -1,4 +1,5 @@
 import { watch } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import type { Recording } from './fold.ts';
 import { HarReader } from './har/har-reader.ts';
 
@@ -13,12 +14,22 @@ export async function followHar(
 ): Promise<Recording> {
   const reader = new HarReader(file);
   const first = reader.read(onProgress);
-  let reading: Promise<unknown> = first.catch(() => {});
+  let last: Recording | undefined;
+  let reading: Promise<unknown> = first.then(
+    (recording) => (last = recording),
+    () => {},
+  );
+  /** A watcher also fires when only a file's times or permissions change. */
+  function tell(recording: Recording): void {
+    if (recording.traffic !== last?.traffic || !isDeepStrictEqual(recording.source, last.source))
+      onChange(recording);
+    last = recording;
+  }
   let isDue = false;
   function readOn(): Promise<void> {
     isDue = false;
     // If the file is gone or half rewritten, what was loaded stays.
-    return reader.read().then(onChange, () => {});
+    return reader.read().then(tell, () => {});
   }
   try {
     watch(file, () => {

@@ -59,7 +59,7 @@ export class Mask {
         if (!isSetting || typeof value !== 'string' || !CREDENTIAL.test(name))
           return [name, this.value(value, isSetting)];
         // The session is all that is kept of a user id: it groups the requests.
-        const { sessionId } = parseUserId({ metadata: { [name]: value } });
+        const sessionId = name === 'user_id' && parseUserId({ metadata: object }).sessionId;
         return [name, sessionId ? `user_${MASK}_account_${MASK}_session_${sessionId}` : MASK];
       }),
     );

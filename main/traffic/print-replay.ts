@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { shellQuote } from '../../common/shell.ts';
 import { isTranscript } from '../../common/replay.ts';
 import type { Environment } from '../environment.ts';
@@ -6,7 +7,15 @@ import { readPrices } from '../usage/prices-file.ts';
 import { analyse } from './analysis/analyse.ts';
 import { HarReader } from './har/har-reader.ts';
 import { reportText } from './views/report-text.ts';
-import { reportOf } from './views/report.ts';
+import { type Report, reportOf } from './views/report.ts';
+
+/** A request to a line. All of it in one string would take as much memory again as the replay. */
+function* jsonPieces({ requests, ...rest }: Report): Generator<string> {
+  yield `${JSON.stringify(rest, null, 2).slice(0, -2)},\n  "requests": [`;
+  for (const [index, request] of requests.entries())
+    yield `${index > 0 ? ',' : ''}\n    ${JSON.stringify(request)}`;
+  yield '\n  ]\n}\n';
+}
 
 export async function printReplay(
   { perchHome }: Environment,
@@ -28,6 +37,7 @@ export async function printReplay(
     const { keep } = await import('./keep.ts');
     console.error(await keep(perchHome, path.basename(file), recording, analysis));
   }
-  const text = options.json ? JSON.stringify(report, null, 2) : reportText(report);
-  await new Promise((resolve) => process.stdout.write(`${text}\n`, resolve));
+  await pipeline(options.json ? jsonPieces(report) : [`${reportText(report)}\n`], process.stdout, {
+    end: false,
+  });
 }

@@ -153,7 +153,7 @@ export function SummaryPanel({ overview: { source, notices, usage, costs, rows }
         <Problems source={source} />
         <Figures
           figures={{
-            'API price': costs.byModel.length > 0 ? formatMoney(costs.totalUsd) : '–',
+            'API-price equivalent': costs.byModel.length > 0 ? formatMoney(costs.totalUsd) : '–',
             Failed: count((row) => row.outcome === 'failed'),
             'Prompt changes': count((row) => row.hasPromptChange),
             'Cache misses': count((row) => row.cacheBreak),

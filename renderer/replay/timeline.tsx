@@ -6,7 +6,7 @@ import { Badge } from '../ui/badge.tsx';
 import { ChoiceList } from './choice-list.tsx';
 import { cacheShares, promptSize, ShareBar } from './shares.tsx';
 
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
 
 interface RowProps {
   row: RequestRow;
@@ -43,6 +43,7 @@ function Marks({ row: { hasPromptChange, cacheBreak, relation } }: { row: Reques
 
 const Row = memo(function Row({ row, kind, hit, largest, digits }: RowProps) {
   const { tokens, model } = row;
+  const size = tokens && `${formatTokens(promptSize(tokens))} in · ${formatTokens(tokens.output)} out`;
   return (
     <div className="replay-row">
       <span className="muted small number" style={{ minWidth: `${digits}ch` }}>
@@ -63,14 +64,11 @@ const Row = memo(function Row({ row, kind, hit, largest, digits }: RowProps) {
       </div>
       <div className="muted small number">
         {tokens && (
-          <>
-            <span className="replay-row-size">
-              <ShareBar shares={cacheShares(tokens)} fill={promptSize(tokens) / largest} />
-            </span>
-            {formatTokens(promptSize(tokens))} in · {formatTokens(tokens.output)} out
-          </>
+          <span className="replay-row-size">
+            <ShareBar shares={cacheShares(tokens)} fill={promptSize(tokens) / largest} />
+          </span>
         )}
-        {model && <span className="truncate">{(tokens ? '· ' : '') + formatModel(model)}</span>}
+        <span className="truncate">{[size, model && formatModel(model)].filter(Boolean).join(' · ')}</span>
         {tokens && <span className="push-right">{formatMoney(row.costUsd)}</span>}
       </div>
     </div>

@@ -41,7 +41,7 @@ export function TokensTab({ detail: { row, budget } }: { detail: RequestDetail }
           figures={{
             'Tokens in': formatCount(promptSize(tokens)),
             'Tokens out': formatCount(tokens.output),
-            'API price': formatMoney(costUsd),
+            'API-price equivalent': formatMoney(costUsd),
           }}
         />
       ) : (

@@ -1,5 +1,6 @@
-import { useEffect, useEffectEvent, useRef, useState } from 'react';
+import { useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
+import { useKeyDown } from '../ui/use-key-down.ts';
 
 type Pane = 'timeline' | 'detail';
 
@@ -17,7 +18,7 @@ export function usePanes() {
     find(FIRST_CONTROL[next])?.focus();
   }
 
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
+  useKeyDown((event) => {
     const isTyping = event.target instanceof HTMLInputElement;
     if ((event.key === 'f' && (event.ctrlKey || event.metaKey)) || (event.key === '/' && !isTyping)) {
       event.preventDefault();
@@ -25,11 +26,6 @@ export function usePanes() {
       find('[type=search]')?.focus();
     } else if (event.key === (isTyping ? 'ArrowDown' : 'Escape')) setPane('timeline');
   });
-  useEffect(() => {
-    const listener = (event: KeyboardEvent) => onKey(event);
-    addEventListener('keydown', listener);
-    return () => removeEventListener('keydown', listener);
-  }, []);
 
   return { frame, pane, setPane };
 }

@@ -155,7 +155,7 @@ test('ends as its command does, and passes a signal on to it', async () => {
     stdout: 'out\n',
     stderr: expect.stringContaining('No request for a message'),
   });
-  expect(fs.readdirSync(`${box.perchHome}/recordings`)).toEqual([expect.stringMatching(/\.har$/)]);
+
   expect(await record('--', 'no-such-program')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('no command called'),
@@ -165,7 +165,9 @@ test('ends as its command does, and passes a signal on to it', async () => {
     stderr: expect.stringContaining('exists already'),
   });
   expect(fs.readFileSync(`${box.home}/mine.har`, 'utf8')).toBe('mine');
+  expect(fs.readdirSync(`${box.perchHome}/recordings`)).toEqual([expect.stringMatching(/\.har$/)]);
   expect((await record()).code).toBe(2);
+  expect((await record('--upstream', 'nowhere', '--', 'true')).code).toBe(2);
   await kill(child, 'SIGTERM');
   expect(child.exitCode).toBe(143);
 });

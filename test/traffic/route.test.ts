@@ -44,7 +44,7 @@ test('uses the address that the client would have used', () => {
     args: OVERRIDE,
   });
   expect(route(['claude', '-p', '--setting-sources=user,project'], { env, files }).host).toBe('project');
-  expect(route(['claude'], { env, files, upstream: 'http://chosen.invalid' })).toEqual({
+  expect(route(['claude'], { env, files, upstream: new URL('http://chosen.invalid') })).toEqual({
     host: 'chosen',
     warning: '',
     args: OVERRIDE,

@@ -122,6 +122,8 @@ export function costsOf(turns: Turn[], prices: Prices): Costs {
   return {
     totalUsd: byModel.map(({ costUsd }) => costUsd).reduce(plus, null),
     byModel,
-    byTool: costsByTool(turns, prices).toSorted(dearestFirst),
+    byTool: costsByTool(turns, prices).toSorted(
+      (a, b) => Math.sign(b.calls) - Math.sign(a.calls) || dearestFirst(a, b),
+    ),
   };
 }

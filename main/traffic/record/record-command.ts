@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { lstatSync, rmSync } from 'node:fs';
 import { constants } from 'node:os';
 import path from 'node:path';
 import spawn from 'cross-spawn';
@@ -32,7 +33,7 @@ async function run(program: string, args: string[], env: NodeJS.ProcessEnv): Pro
 export async function record(
   environment: Environment,
   command: string[],
-  options: { output?: string; upstream?: string },
+  options: { output?: string; upstream?: URL },
 ): Promise<number> {
   const cwd = process.cwd();
   const route = routeOf(environment, cwd, command, options.upstream);
@@ -46,6 +47,8 @@ export async function record(
   const { args, variables } = route.through(recorder.url);
   const code = await run(command[0] ?? '', args, variables).catch(async (error) => {
     await recorder.stop();
+    // The empty recording would stand in the way of the next attempt.
+    if (lstatSync(file).isFile()) rmSync(file);
     throw error;
   });
   // Problems wait until now, because the command owns the terminal while it runs.

@@ -14,7 +14,9 @@ parentPort?.on('message', (message: ToWorker) => {
     const report = reportOf(analyse(recording.finish(), readPrices(perchHome).prices));
     return send({ report, problems: [...recording.problems] });
   }
-  recording.observe(message.id, message.observation);
-  if (message.observation.type === 'end') send({ written: message.id });
+  for (const [id, observation] of message) {
+    recording.observe(id, observation);
+    if (observation.type === 'end') send({ written: id });
+  }
 });
 send('ready');

@@ -12,11 +12,14 @@ interface Result {
   problems: string[];
 }
 
-export type ToWorker = { id: number; observation: Observation } | 'finish';
+type Batch = [id: number, Observation][];
+export type ToWorker = Batch | 'finish';
 export type FromWorker = 'ready' | { written: number } | Result;
 
 /** A stalled disk may delay the end of a reply by this much, and no more. */
 const MAX_WRITE_WAIT_MS = 1000;
+/** Observations wait this long, so that handing them over never stands between a byte and the client. */
+const BATCH_MS = 25;
 
 /** The proxy only copies bytes. Parsing and writing are a worker's, so they can neither stall nor fail a request. */
 export async function startRecorder(
@@ -29,6 +32,8 @@ export async function startRecorder(
     throw new Error(`Cannot record to ${file}: ${messageOf(error)}.`);
   });
   const send = (message: ToWorker) => worker.postMessage(message);
+  const batch: Batch = [];
+  const flush = () => batch.length > 0 && send(batch.splice(0));
   const waiting = new Map<number, () => void>();
   let hasFailed = false;
   const result = new Promise<Result>((resolve) => {
@@ -42,8 +47,10 @@ export async function startRecorder(
   });
 
   const proxy = await startProxy(upstream, (id, observation) => {
-    send({ id, observation });
-    if (observation.type !== 'end' || hasFailed) return undefined;
+    if (hasFailed) return undefined;
+    if (batch.push([id, observation]) === 1) setTimeout(flush, BATCH_MS);
+    if (observation.type !== 'end') return undefined;
+    flush();
     return new Promise<void>((resolve) => {
       const timer = setTimeout(done, MAX_WRITE_WAIT_MS);
       function done(): void {

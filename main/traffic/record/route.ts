@@ -4,6 +4,7 @@ import {
   ADDRESS_VARIABLE,
   DEFAULT_ADDRESS,
   followsProject,
+  httpUrl,
   isClaude,
   PROVIDER_VARIABLES,
   type Scope,
@@ -38,9 +39,9 @@ function readJson(source: string, cwd: string): unknown {
 }
 
 function parseAddress(address: string, origin: string): URL {
-  const url = URL.canParse(address) ? new URL(address) : null;
-  if (url && /^https?:$/.test(url.protocol)) return url;
-  throw new Error(`The API address in ${origin} is not an http or https URL.`);
+  const url = httpUrl(address);
+  if (!url) throw new Error(`The API address in ${origin} is not an http or https URL.`);
+  return url;
 }
 
 /** `upstream` is the user's explicit choice, if they made one. */
@@ -48,7 +49,7 @@ export function routeOf(
   environment: Environment,
   cwd: string,
   [program = '', ...args]: string[],
-  upstream?: string,
+  upstream?: URL,
 ): Route {
   const { variables, claudeDir, home } = environment;
   const runsClaude = isClaude(program);
@@ -89,9 +90,8 @@ export function routeOf(
     Object.entries(effective).filter(([name]) => PROXY_VARIABLE.test(name)),
   );
   return {
-    upstream: upstream
-      ? parseAddress(upstream, '--upstream')
-      : parseAddress(origin?.variables[ADDRESS_VARIABLE] ?? DEFAULT_ADDRESS, origin?.name ?? ''),
+    upstream:
+      upstream ?? parseAddress(origin?.variables[ADDRESS_VARIABLE] ?? DEFAULT_ADDRESS, origin?.name ?? ''),
     proxyVariables,
     warnings,
     through(proxyUrl) {
