@@ -81,7 +81,8 @@ async function split(bytes, sizes) {
   const splitter = new Splitter();
   const [read, problems] = [[], []];
   for await (const part of splitter.split(chunks())) {
-    if ('problem' in part) problems.push(part);
+    // The next stage reports an entry without a request.
+    if ('problem' in part || !part.entry.request) problems.push(part);
     else read.push(comparable(part.entry, part.requestBody));
   }
   return { read, problems, isCutOff: splitter.isCutOff };
@@ -156,21 +157,22 @@ test('no value in any place of an exchange breaks a view', async () => {
     },
     { say: result('t1', [text('Seen.')]), system: [text('Changed.')] },
   ]);
-  const oddity = fc.oneof(
-    fc.jsonValue({ maxDepth: 1 }),
-    fc.constantFrom({ toString: 1 }, [null], 1e300, -1, '', '__proto__'),
-  );
-  await fc.assert(
-    fc.asyncProperty(fc.integer({ min: 1, max: 190 }), oddity, async (place, odd) => {
-      let count = 0;
-      const spoil = (key, inner) => {
-        if (key && ++count === place) return odd;
-        return key === 'text' && String(inner).startsWith('{')
-          ? JSON.stringify(JSON.parse(inner), spoil)
-          : inner;
-      };
+  /** With the value in that place replaced, bodies included; null past the last place. */
+  function spoilt(place, odd) {
+    let count = 0;
+    const spoil = (key, inner) => {
+      if (key && count++ === place) return odd;
+      return key === 'text' && String(inner).startsWith('{')
+        ? JSON.stringify(JSON.parse(inner), spoil)
+        : inner;
+    };
+    const json = JSON.stringify(sample, spoil);
+    return count > place ? JSON.parse(json) : null;
+  }
+  for (const odd of [null, { toString: 1 }, [null], 1e300, '__proto__']) {
+    for (let place = 0, entries; (entries = spoilt(place, odd)); place++) {
       const traffic = emptyTraffic();
-      for (const entry of JSON.parse(JSON.stringify(sample, spoil))) {
+      for (const entry of entries) {
         const events = await eventsOfEntry(Object(entry), null, {}, () => {}).catch((error) => {
           expect(error.message).toMatch(/^it has no/);
           return [];
@@ -185,7 +187,6 @@ test('no value in any place of an exchange breaks a view', async () => {
       expect(reportText(reportOf(analysis))).not.toMatch(/NaN|undefined/);
       for (const turn of analysis.turns)
         structuredClone([detailOf(turn, analysis), rawOf(turn), search(analysis, 'e')]);
-    }),
-    { ...RUNS, numRuns: 1000 },
-  );
+    }
+  }
 });

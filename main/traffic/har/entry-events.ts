@@ -9,8 +9,11 @@ import type { HarFile } from './har-file.ts';
 
 type Attachments = Pick<HarFile, 'attachment'>;
 
-/** A HAR writes -1 for a time that it does not know. */
-const millisecondsOf = (value: unknown) => (typeof value === 'number' && value >= 0 ? value : null);
+/** A HAR writes -1 for what it does not know. */
+function numberOf(value: unknown): number | null {
+  const number = typeof value === 'number' ? value : Number(textOf(value) ?? NaN);
+  return number >= 0 ? number : null;
+}
 
 function headersOf(message: Json): Header[] {
   return listOf(message.headers)
@@ -77,9 +80,9 @@ export async function eventsOfEntry(
   }
   const hasRequestBody = events.length > 1;
 
-  const status = Number(response.status) || 0;
+  const status = numberOf(response.status) ?? 0;
   const responseHeaders = headersOf(response);
-  const waitMs = millisecondsOf(objectOf(entry.timings).wait);
+  const waitMs = numberOf(objectOf(entry.timings).wait);
   if (status > 0) events.push({ type: 'response_headers', status, headers: responseHeaders, waitMs });
   let failure = textOf(response._error) ?? textOf(response._failureText) ?? textOf(entry._error);
   try {
@@ -93,5 +96,5 @@ export async function eventsOfEntry(
     report(`its response body cannot be read, as ${messageOf(error)}`);
     failure ??= unreadableReply(messageOf(error));
   }
-  return [...events, { type: 'done', durationMs: millisecondsOf(entry.time), failure }];
+  return [...events, { type: 'done', durationMs: numberOf(entry.time), failure }];
 }
