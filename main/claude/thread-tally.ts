@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { type Figures, ProgressItem } from '../../common/figures.ts';
 import { oneLine } from '../../common/text.ts';
 import { promptTokens, type TokenUsage } from '../../common/token-usage.ts';
-import { addResponse, responseIn, type Responses } from './responses.ts';
 import { describeCall, startsSubagent, type ToolInput } from './tool-calls.ts';
 import { type Block, tagged, textIn, type TranscriptLine, typedPrompt } from './transcript-line.ts';
 
@@ -31,7 +30,6 @@ export interface ThreadTally {
   gitBranch: string | null;
   model: string | null;
   lastMs: number;
-  responses: Responses;
   /** Null from a compaction until the next response. */
   contextTokens: number | null;
   cache: { lifetimeMs: number; usedMs: number; hitMs: number | null } | null;
@@ -62,7 +60,6 @@ export const emptyThread = (): ThreadTally => ({
   gitBranch: null,
   model: null,
   lastMs: 0,
-  responses: new Map(),
   contextTokens: null,
   cache: null,
   turns: [],
@@ -195,8 +192,6 @@ function onUser(thread: ThreadTally, line: TranscriptLine): void {
 
 export function tallyLine(thread: ThreadTally, line: TranscriptLine, isSubagent: boolean): void {
   thread.lastMs = line.timeMs ?? thread.lastMs;
-  const response = responseIn(line, thread.lastMs);
-  if (response) addResponse(thread.responses, response);
   // The oldest clients wrote subagents' lines into the session's own file.
   if (line.isSidechain && !isSubagent) return;
   thread.sessionId = line.sessionId ?? thread.sessionId;

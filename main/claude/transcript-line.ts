@@ -17,6 +17,8 @@ export interface TranscriptLine {
   sessionId: string | null;
   /** On a line that a fork copied, the session that made the request. */
   requestSessionId: string | null;
+  /** The subagent that wrote the line, or whose line it echoes. */
+  agentId: string | null;
   timeMs: number | null;
   cwd: string | null;
   gitBranch: string | null;
@@ -76,6 +78,17 @@ export function parseUsage(usage: unknown): TokenUsage | null {
   };
 }
 
+/** A count that is there but is no number would otherwise pass for 0. */
+function isGarbled(usage: Json): boolean {
+  const counts = [
+    usage.input_tokens,
+    usage.output_tokens,
+    usage.cache_creation_input_tokens,
+    usage.cache_read_input_tokens,
+  ];
+  return counts.some((count) => countOf(count ?? 0) === null);
+}
+
 function blockOf(block: Json): Block | null {
   switch (block.type) {
     case 'text':
@@ -117,6 +130,7 @@ function blocksOf(content: unknown): Block[] {
 function lineOf(json: unknown, nested = false): TranscriptLine | null {
   if (!isObject(json) || typeof json.type !== 'string') return null;
   const message = objectOf(json.message);
+  if (isGarbled(objectOf(message.usage))) return null;
   const result = json.toolUseResult;
   const timeMs = Date.parse(textOf(json.timestamp) ?? '');
   const toolUseId = json.type === 'call-started' ? textOf(json.toolUseId) : null;
@@ -126,6 +140,7 @@ function lineOf(json: unknown, nested = false): TranscriptLine | null {
     uuid: textOf(json.uuid),
     sessionId: textOf(json.sessionId),
     requestSessionId: textOf(json.requestSessionId),
+    agentId: textOf(json.agentId ?? objectOf(json.data).agentId),
     timeMs: Number.isNaN(timeMs) ? null : timeMs,
     cwd: textOf(json.cwd),
     gitBranch: textOf(json.gitBranch),
@@ -161,7 +176,7 @@ function lineOf(json: unknown, nested = false): TranscriptLine | null {
   };
 }
 
-/** Null if the line is not a JSON object with a `type`. */
+/** Null if the line is not a JSON object with a `type`, or its token counts are not numbers. */
 export function parseTranscriptLine(line: Buffer | string): TranscriptLine | null {
   try {
     return lineOf(JSON.parse(line.toString()));

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isDate } from '../../common/local-date.ts';
-import { oneLine } from '../../common/text.ts';
+import { oneLine, plural } from '../../common/text.ts';
 import { GROUPINGS, type UsageQuery } from '../../common/usage-requests.ts';
 import type { Environment } from '../environment.ts';
 import type { Stage } from '../usage/scan.ts';
@@ -35,8 +35,10 @@ async function fromHistory<Result>(
     stages,
     (database) => {
       status('');
-      for (const { path, cause } of skippedLines(database).files)
-        if (cause) warn(`${path} is left out. ${cause}`);
+      const { count, files } = skippedLines(database);
+      for (const { path, cause } of files) if (cause) warn(`${path} is left out. ${cause}`);
+      if (files.some(({ cause }) => !cause))
+        warn(`Skipped ${plural(count, 'unreadable line')}. \`perch doctor\` says where.`);
       return read(database);
     },
     ({ stage, doneBytes, totalBytes }) =>

@@ -1,4 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { codeOf } from '../../common/errors.ts';
 import type { Session } from '../../common/session.ts';
 import type { Context } from '../context.ts';
@@ -35,7 +36,11 @@ export function followFigures(
   let turn: Promise<void> = Promise.resolve();
 
   async function read(id: string, session: Followed): Promise<void> {
-    let tally = session.tally ?? emptyTally(session.file);
+    const current = prices();
+    let tally =
+      session.tally && isDeepStrictEqual(session.tally.bill.prices, current)
+        ? session.tally
+        : emptyTally(session.file, current);
     if (backlogBytes(tally) > INLINE_BYTES || !readOn(tally, INLINE_BYTES + 1))
       tally = await usage.call('tally', tally);
     if (followed.get(id) !== session) return;
@@ -43,7 +48,7 @@ export function followFigures(
     session.watch?.follow(tally.files.keys());
     if (tally.files.size === 0) return;
 
-    const figures = figuresOf(tally, prices(), Date.now(), session.active ? session.endedMs : Infinity);
+    const figures = figuresOf(tally, Date.now(), session.active ? session.endedMs : Infinity);
     context.sessions.setFigures(id, figures);
     context.push('conversation.changed', { id });
     clearTimeout(session.cacheTimer);

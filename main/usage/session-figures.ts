@@ -1,11 +1,9 @@
 import { type Figures, NO_FIGURES, type SubAgent } from '../../common/figures.ts';
 import type { SessionTurns } from '../../common/usage-requests.ts';
-import { addResponse, type BilledResponse, type Responses } from '../claude/responses.ts';
-import type { ThreadTally } from '../claude/thread-tally.ts';
-import { costOf, type Prices } from '../core/cost.ts';
-import type { SessionTally } from './session-tally.ts';
-import { addTokens, noTokens, sumOfPriced } from './totals.ts';
-import { stemOf } from './transcript-files.ts';
+import type { Cost } from '../core/cost.ts';
+import type { BillItem } from './running-bill.ts';
+import { agentIdOf, type SessionTally } from './session-tally.ts';
+import { totalsOf } from './totals.ts';
 
 /** A session is a small summary, so its lists keep only their latest items. */
 const MAX_LISTED = 100;
@@ -14,40 +12,43 @@ const seconds = (ms: number | null | undefined) => (ms ? Math.floor(ms / 1000) :
 const threadsOf = (tally: SessionTally) => [...tally.files.values()].map(({ thread }) => thread);
 const mainOf = (tally: SessionTally) => tally.files.get(tally.file)?.thread;
 
-/** Each response once. Those that a fork copied are the cost of the session it came from. */
-function ownResponses(tally: SessionTally, main: ThreadTally): BilledResponse[] {
-  const all: Responses = new Map(main.responses);
-  for (const thread of threadsOf(tally)) {
-    if (thread === main) continue;
-    for (const sightings of thread.responses.values())
-      for (const response of sightings) addResponse(all, { ...response, madeBy: null });
+/** What a fork copied is the cost of the session that it came from. */
+function ownItems(tally: SessionTally): BillItem[] {
+  const sessionId = mainOf(tally)?.sessionId;
+  return [...tally.bill.items.values()].filter(({ madeBy }) => !madeBy || madeBy === sessionId);
+}
+
+/** The cost under each key. What has no price is left out, and a key with nothing else is null. */
+function costsBy<Key>(items: readonly BillItem[], keyOf: (item: BillItem) => Key): Map<Key, number | null> {
+  const costs = new Map<Key, number | null>();
+  for (const item of items) {
+    const sum = costs.get(keyOf(item)) ?? null;
+    costs.set(keyOf(item), item.cost ? (sum ?? 0) + item.cost.total : sum);
   }
-  return [...all.values()].flat().filter(({ madeBy }) => !madeBy || madeBy === main.sessionId);
+  return costs;
 }
 
-function costOfAll(responses: readonly BilledResponse[], prices: Prices): NonNullable<Figures['cost']> {
-  const byKindUsd = { input: 0, output: 0, cacheWrite: 0, cacheRead: 0 };
-  const unpriced = new Set<string>();
-  const totals = responses.map(({ model, usage }) => {
-    const cost = costOf(prices, model, usage);
-    if (!cost) {
-      unpriced.add(model);
-      return null;
-    }
-    byKindUsd.input += cost.input;
-    byKindUsd.output += cost.output;
-    byKindUsd.cacheWrite += cost.cacheWrite;
-    byKindUsd.cacheRead += cost.cacheRead;
-    return cost.total;
-  });
-  return { totalUsd: sumOfPriced(totals), byKindUsd, unpricedModels: [...unpriced] };
+function spendingOf(items: readonly BillItem[]): Pick<Figures, 'tokens' | 'cost'> {
+  const {
+    totalCost,
+    unpricedModels,
+    modelsUsed,
+    modelBreakdowns: _,
+    ...tokens
+  } = totalsOf(items.map(({ model, tokens, cost }) => ({ model, tokens, costUsd: cost?.total ?? null })));
+  const usd = (kind: keyof Cost) => items.reduce((sum, { cost }) => sum + (cost?.[kind] ?? 0), 0);
+  const byKindUsd = {
+    input: usd('input'),
+    output: usd('output'),
+    cacheWrite: usd('cacheWrite'),
+    cacheRead: usd('cacheRead'),
+  };
+  return { tokens, cost: modelsUsed.length > 0 ? { totalUsd: totalCost, byKindUsd, unpricedModels } : null };
 }
 
-function subAgentsOf(tally: SessionTally, main: ThreadTally, prices: Prices, endedMs: number): SubAgent[] {
-  const files = [...tally.files].map(([file, read]) => ({
-    ...read,
-    id: file === tally.file ? null : stemOf(file).replace(/^agent-/, ''),
-  }));
+function subAgentsOf(tally: SessionTally, items: readonly BillItem[], endedMs: number): SubAgent[] {
+  const files = [...tally.files].map(([file, read]) => ({ ...read, id: agentIdOf(tally, file) }));
+  const costs = costsBy(items, ({ agentId }) => agentId);
   const endings = new Map(files.flatMap(({ thread }) => [...thread.endings]));
   const delegations = files.flatMap(({ id: parentId, thread }) =>
     [...thread.delegations].map(([callId, delegation]) => ({ ...delegation, callId, parentId })),
@@ -57,13 +58,6 @@ function subAgentsOf(tally: SessionTally, main: ThreadTally, prices: Prices, end
     const started = delegations.find(({ callId, agentId }) => callId === meta?.toolUseId || agentId === id);
     const reportedMs = Math.max(endedMs, endings.get(id) ?? -1, endings.get(started?.callId ?? id) ?? -1);
     const finished = meta?.finished || thread.resting || reportedMs >= thread.lastMs;
-    // A side question starts with a copy of its parent's last response, under another request id.
-    const own = [...thread.responses.values()]
-      .flat()
-      .filter(
-        ({ messageId, requestId }) =>
-          (main.responses.get(messageId)?.[0]?.requestId ?? requestId) === requestId,
-      );
     const agent: SubAgent = {
       id,
       parentId: started?.parentId ?? null,
@@ -72,7 +66,7 @@ function subAgentsOf(tally: SessionTally, main: ThreadTally, prices: Prices, end
       status: finished ? 'finished' : 'running',
       activity: finished ? null : ([...thread.openCalls.values()].at(-1)?.activity ?? 'Thinking'),
       model: thread.model,
-      costUsd: own.length > 0 ? costOfAll(own, prices).totalUsd : null,
+      costUsd: costs.get(id) ?? null,
     };
     return { agent, order: started ? delegations.indexOf(started) : delegations.length };
   });
@@ -83,12 +77,10 @@ function subAgentsOf(tally: SessionTally, main: ThreadTally, prices: Prices, end
 }
 
 /** `endedMs` is when the session last lost its process, which ends the turn and subagents begun before. */
-export function figuresOf(tally: SessionTally, prices: Prices, nowMs: number, endedMs: number): Figures {
+export function figuresOf(tally: SessionTally, nowMs: number, endedMs: number): Figures {
   const main = mainOf(tally);
   if (!main) return NO_FIGURES;
-  const responses = ownResponses(tally, main);
-  const tokens = noTokens();
-  for (const { usage } of responses) addTokens(tokens, usage);
+  const items = ownItems(tally);
   const cacheExpiresAt = main.cache && seconds(main.cache.usedMs + main.cache.lifetimeMs);
   const tools = new Map(threadsOf(tally).flatMap((thread) => [...thread.tools]));
   return {
@@ -99,29 +91,27 @@ export function figuresOf(tally: SessionTally, prices: Prices, nowMs: number, en
     turnCount: main.turns.length,
     currentTurnStartedAt: main.resting || main.lastMs <= endedMs ? null : seconds(main.turns.at(-1)?.atMs),
     lastTurnTaskSeconds: main.lastTurnMs === null ? null : Math.round(main.lastTurnMs / 1000),
-    tokens,
+    ...spendingOf(items),
     contextWindowTokens: main.contextTokens,
-    cost: responses.length > 0 ? costOfAll(responses, prices) : null,
     cacheStatus: cacheExpiresAt === null ? null : nowMs < cacheExpiresAt * 1000 ? 'warm' : 'cold',
     lastCacheHitAt: seconds(main.cache?.hitMs),
     cacheExpiresAt,
-    subAgents: subAgentsOf(tally, main, prices, endedMs),
+    subAgents: subAgentsOf(tally, items, endedMs),
     progressItems: [...main.todos, ...main.tasks.values()].slice(-MAX_LISTED),
     toolsUsed: [...tools.values()].slice(-MAX_LISTED),
   };
 }
 
-export function turnsOf(tally: SessionTally, prices: Prices): SessionTurns {
+export function turnsOf(tally: SessionTally): SessionTurns {
   const main = mainOf(tally);
   if (!main) return { turns: [], files: [] };
-  const responses = ownResponses(tally, main).sort((a, b) => a.timeMs - b.timeMs);
-  let next = 0;
-  const turns = main.turns.map(({ atMs, prompt, contextTokens }, index) => {
-    const [first, endMs] = [next, main.turns[index + 1]?.atMs ?? Infinity];
-    while ((responses[next]?.timeMs ?? Infinity) < endMs) next += 1;
-    const costUsd = costOfAll(responses.slice(first, next), prices).totalUsd;
-    return { at: Math.floor(atMs / 1000), prompt, contextTokens, costUsd };
-  });
+  const costs = costsBy(ownItems(tally), ({ turn }) => turn);
+  const turns = main.turns.map(({ atMs, prompt, contextTokens }, index) => ({
+    at: Math.floor(atMs / 1000),
+    prompt,
+    contextTokens,
+    costUsd: costs.has(index) ? (costs.get(index) ?? null) : 0,
+  }));
   const edits = new Map<string, number>();
   for (const thread of threadsOf(tally))
     for (const [file, count] of thread.edits) edits.set(file, (edits.get(file) ?? 0) + count);

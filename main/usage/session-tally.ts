@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { responseIn } from '../claude/responses.ts';
 import {
   emptyThread,
   parseSubagentMeta,
@@ -6,9 +7,11 @@ import {
   tallyLine,
   type ThreadTally,
 } from '../claude/thread-tally.ts';
-import { isWholeLine, parseTranscriptLine } from '../claude/transcript-line.ts';
+import { isWholeLine, parseTranscriptLine, type TranscriptLine } from '../claude/transcript-line.ts';
+import type { Prices } from '../core/cost.ts';
 import { type Cursor, readNewLines } from '../sources/line-reader.ts';
 import { readText } from '../store/files.ts';
+import { charge, emptyBill, type RunningBill } from './running-bill.ts';
 import { stemOf, subagentFiles, transcriptAt, type TranscriptFile } from './transcript-files.ts';
 
 export interface FileTally {
@@ -22,9 +25,18 @@ export interface FileTally {
 export interface SessionTally {
   file: string;
   files: Map<string, FileTally>;
+  bill: RunningBill;
 }
 
-export const emptyTally = (file: string): SessionTally => ({ file, files: new Map() });
+export const emptyTally = (file: string, prices: Prices): SessionTally => ({
+  file,
+  files: new Map(),
+  bill: emptyBill(prices),
+});
+
+/** Null for the session's own transcript. */
+export const agentIdOf = (tally: SessionTally, file: string): string | null =>
+  file === tally.file ? null : stemOf(file).replace(/^agent-/, '');
 
 const filesOf = ({ file }: SessionTally): TranscriptFile[] =>
   [transcriptAt(file) ?? [], subagentFiles(file)].flat();
@@ -36,27 +48,47 @@ export function backlogBytes(tally: SessionTally): number {
   }, 0);
 }
 
+function take(tally: SessionTally, thread: ThreadTally, agentId: string | null, line: TranscriptLine): void {
+  tallyLine(thread, line, agentId !== null);
+  const response = responseIn(line, thread.lastMs);
+  if (!response) return;
+  const { model, timeMs, madeBy = null } = response;
+  const turn = tally.files.get(tally.file)?.thread.turns.findLastIndex(({ atMs }) => atMs <= timeMs) ?? -1;
+  charge(
+    tally.bill,
+    { agentId: agentId ?? line.agentId, turn, madeBy: agentId ? null : madeBy, model },
+    response,
+  );
+}
+
 /** Reads about `budgetBytes` of what is new, and returns whether that was all. A deleted file's share stays. */
 export function readOn(tally: SessionTally, budgetBytes: number): boolean {
   let budget = budgetBytes;
   for (const { path: file, stamp } of filesOf(tally)) {
     const read = tally.files.get(file) ?? { cursor: null, stamp: null, thread: emptyThread(), meta: null };
     tally.files.set(file, read);
-    const isSubagent = file !== tally.file;
-    if (isSubagent && !(read.meta?.finished && read.stamp === stamp)) {
+    const agentId = agentIdOf(tally, file);
+    if (agentId && !(read.meta?.finished && read.stamp === stamp)) {
       const meta = readText(path.join(path.dirname(file), `${stemOf(file)}.meta.json`));
       read.meta = (meta && parseSubagentMeta(meta)) || read.meta;
     }
     if (read.stamp === stamp) continue;
+    let replaced = false;
     const cursor = readNewLines(file, read.cursor, {
       isWhole: isWholeLine,
-      onRestart: () => (read.thread = emptyThread()),
+      onRestart: () => (replaced = true),
       onLine(raw) {
+        if (replaced) return false;
         const line = parseTranscriptLine(raw);
-        if (line) tallyLine(read.thread, line, isSubagent);
+        if (line) take(tally, read.thread, agentId, line);
         return (budget -= raw.length) > 0;
       },
     });
+    if (replaced) {
+      // The files share one bill, so all are read again.
+      Object.assign(tally, emptyTally(tally.file, tally.bill.prices));
+      return readOn(tally, budget);
+    }
     read.cursor = cursor ?? read.cursor;
     if (budget <= 0) return false;
     read.stamp = stamp;

@@ -54,9 +54,9 @@ export function startUsage(context: Context): Handlers<UsageRequests> {
     })),
     'usage.turns': handle(Id, async ({ id }) => {
       const live = liveTally(id);
-      if (live) return turnsOf(live, prices());
+      if (live) return turnsOf(live);
       const file = liveFile(id) ?? (await usage.call('session', id))?.filePath;
-      return file ? turnsOf(await usage.call('tally', emptyTally(file)), prices()) : { turns: [], files: [] };
+      return file ? turnsOf(await usage.call('tally', emptyTally(file, prices()))) : { turns: [], files: [] };
     }),
     'history.refresh': handle(NoInput, () => refresh().then(() => undefined)),
     'history.progress': handle(NoInput, progress),

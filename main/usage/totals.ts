@@ -9,12 +9,12 @@ export const noTokens = (): Tokens => ({
   totalTokens: 0,
 });
 
-export function addTokens(sum: Tokens, usage: TokenUsage): void {
-  sum.inputTokens += usage.input;
-  sum.outputTokens += usage.output;
-  sum.cacheCreationTokens += usage.cacheWrite5m + usage.cacheWrite1h;
-  sum.cacheReadTokens += usage.cacheRead;
-  sum.totalTokens += totalTokens(usage);
+export function addTokens(sum: Tokens, usage: TokenUsage, times = 1): void {
+  sum.inputTokens += times * usage.input;
+  sum.outputTokens += times * usage.output;
+  sum.cacheCreationTokens += times * (usage.cacheWrite5m + usage.cacheWrite1h);
+  sum.cacheReadTokens += times * usage.cacheRead;
+  sum.totalTokens += times * totalTokens(usage);
 }
 
 export interface Spending {
@@ -24,7 +24,7 @@ export interface Spending {
 }
 
 /** The sum of those that have a price; null if there are only others. */
-export function sumOfPriced(costs: readonly (number | null)[]): number | null {
+function sumOfPriced(costs: readonly (number | null)[]): number | null {
   const priced = costs.filter((cost) => cost !== null);
   return priced.length === 0 && costs.length > 0 ? null : priced.reduce((sum, cost) => sum + cost, 0);
 }

@@ -41,7 +41,7 @@ export class UsageDatabase {
 
   constructor(perchHome: string) {
     this.#database = openDatabase(fileIn(perchHome), MIGRATIONS);
-    this.#database.exec('PRAGMA secure_delete = ON; PRAGMA cache_size = -16000');
+    this.#database.exec('PRAGMA secure_delete = ON');
   }
 
   #prepared(sql: string): Statement {

@@ -1,5 +1,5 @@
 import './history.css';
-import { History, MessagesSquare, SearchX } from 'lucide-react';
+import { History, SearchX } from 'lucide-react';
 import { type KeyboardEvent, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { plural } from '../../common/text.ts';
@@ -23,7 +23,12 @@ export function HistoryView() {
   const query = useQuery('history.search', search, ['history.changed']);
   const home = useQuery('app.status', undefined).data?.home;
   const caughtUp = useFreshHistory();
-  const session = query.data?.sessions.find(({ id }) => id === choice?.session.id) ?? choice?.session;
+  const listed = query.data?.sessions ?? [];
+  const session =
+    listed.find(({ id }) => id === choice?.session.id) ?? (choice?.open ? choice.session : listed[0]);
+
+  // The newest is chosen once, so that the pane does not change under the reader as the order does.
+  if (!choice && !query.loading && session) setChoice({ session, open: false });
 
   function select(chosen: PastSession, open: boolean): void {
     flushSync(() => setChoice({ session: chosen, open }));
@@ -31,15 +36,13 @@ export function HistoryView() {
   }
 
   function close(): void {
-    flushSync(() => setChoice(null));
+    flushSync(() => setChoice(choice && { ...choice, open: false }));
     list.current?.focus();
   }
 
   function enterList(event: KeyboardEvent): void {
-    const first = query.data?.sessions[0];
-    if (!first || event.nativeEvent.isComposing || !['ArrowDown', 'Enter'].includes(event.key)) return;
+    if (event.nativeEvent.isComposing || !['ArrowDown', 'Enter'].includes(event.key)) return;
     event.preventDefault();
-    setChoice({ session: first, open: false });
     list.current?.focus();
   }
 
@@ -62,6 +65,7 @@ export function HistoryView() {
             label="Search all sessions"
             value={search.text}
             onChange={(text) => {
+              setChoice(null);
               setSearch({ text, limit: FIRST_RESULTS });
               list.current?.scrollTo({ top: 0 });
             }}
@@ -89,16 +93,8 @@ export function HistoryView() {
           }}
         </Loaded>
       </div>
-      {session ? (
+      {session && (
         <PastSessionPane ref={pane} key={session.id} session={session} home={home} onClose={close} />
-      ) : (
-        Boolean(query.data?.total) && (
-          <div className="past">
-            <EmptyState icon={MessagesSquare} title="Choose a session">
-              Read it, resume it, or export it as Markdown.
-            </EmptyState>
-          </div>
-        )
       )}
     </div>
   );

@@ -5,6 +5,8 @@ export interface Bar {
   label: string;
   /** What the readout says of this bar. */
   text: string;
+  /** Shown under the chart. */
+  detail?: string;
   /** Stacked from the bottom, in the colours of their positions. */
   values: number[];
 }
@@ -103,6 +105,7 @@ export function BarChart({ title, bars, format, height, children }: Props) {
         <span>{bars[0]?.label}</span>
         {bars.length > 1 && <span>{bars.at(-1)?.label}</span>}
       </div>
+      {bar?.detail && <p className="chart-detail muted small truncate">{bar.detail}</p>}
       {children}
     </figure>
   );

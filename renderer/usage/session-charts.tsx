@@ -21,7 +21,7 @@ function Charts({ turns, files }: SessionTurns) {
   const barsOf = (pick: (turn: SessionTurns['turns'][number]) => [number | null, string]) =>
     turns.map((turn, index) => {
       const [value, text] = pick(turn);
-      return { label: `Turn ${index + 1}`, text: `${text} · ${turn.prompt}`, values: [value ?? 0] };
+      return { label: `Turn ${index + 1}`, text, detail: turn.prompt, values: [value ?? 0] };
     });
   return (
     <div className="session-charts">

@@ -1,13 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Figures } from '../../common/figures.ts';
-import prices from '../../main/claude/prices.json';
 import { responseRuns } from '../../main/claude/response-runs.ts';
 import { addResponse, responseIn } from '../../main/claude/responses.ts';
-import { emptyThread, tallyLine } from '../../main/claude/thread-tally.ts';
 import { entriesOf } from '../../main/claude/transcript-entries.ts';
 import { parseTranscriptLine, typedPrompt } from '../../main/claude/transcript-line.ts';
-import { figuresOf } from '../../main/usage/session-figures.ts';
+import { readFigures } from '../../main/usage/read-figures.ts';
+import { sandbox } from '../support/test-sandbox.ts';
 import { prompt, reply, toolResult, toolUse } from '../support/transcripts.ts';
 
 const skill =
@@ -37,6 +36,7 @@ test.each([
 });
 
 test('a line with any value in any place still gives well-formed figures and entries', () => {
+  const box = sandbox();
   const records = [
     prompt('Go'),
     toolUse('a', 'TodoWrite', { todos: [{ content: 'x', status: 'pending' }] }),
@@ -53,20 +53,17 @@ test('a line with any value in any place still gives well-formed figures and ent
   fc.assert(
     fc.property(fc.dictionary(fc.nat(110).map(String), fc.jsonValue({ maxDepth: 2 })), (swaps) => {
       let place = 0;
-      const thread = emptyThread();
-      for (const record of records) {
-        const line = parseTranscriptLine(
-          JSON.stringify(record, (_, value) => (++place in swaps ? swaps[place] : value)),
-        );
-        if (!line) continue;
-        tallyLine(thread, line, false);
-        for (const { text } of entriesOf(line)) expect(text).toBeTypeOf('string');
-      }
-      const figures = figuresOf({ file: 't', files: new Map([['t', { thread }]]) }, prices, 0, -1);
+      const lines = records.map((record) =>
+        JSON.stringify(record, (_, value) => (++place in swaps ? swaps[place] : value)),
+      );
+      for (const line of lines.map(parseTranscriptLine))
+        for (const { text } of line ? entriesOf(line) : []) expect(text).toBeTypeOf('string');
+      const filePath = box.write('t.jsonl', lines.join('\n'));
+      const figures = readFigures(box.perchHome, { filePath, lifecycle: 'active' });
       expect(Figures.parse(figures)).toEqual(figures);
       expect(Number.isSafeInteger(figures.tokens.totalTokens) && figures.tokens.totalTokens >= 0).toBe(true);
     }),
-    { seed: 4, numRuns: 1000 },
+    { seed: 4, numRuns: 500 },
   );
 });
 

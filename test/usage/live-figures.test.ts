@@ -159,6 +159,28 @@ test('a fork costs only what it added', async () => {
   await shows({ tokens: { totalTokens: 5 } });
 });
 
+test('counts a subagent’s echoes and a side question’s replay once, and takes up a new price', async () => {
+  const echo = { type: 'progress', data: { agentId: 'a1', message: reply('x', MILLION) } };
+  const { box, session, shows } = await liveSession(prompt('Go'), reply('a', MILLION), echo);
+  session.appendToAgent('a1', reply('x', MILLION));
+  session.appendToAgent(
+    'aside',
+    reply('a', MILLION, { requestId: 'req_other' }),
+    reply('y', { input_tokens: 2e6 }),
+  );
+  await shows({
+    cost: { totalUsd: 12 },
+    subAgents: [
+      { id: 'a1', costUsd: 3 },
+      { id: 'aside', costUsd: 6 },
+    ],
+  });
+  const price = { input: 1, output: 0, cacheWrite5m: 0, cacheWrite1h: 0, cacheRead: 0 };
+  box.write(path.join(box.perchHome, 'prices.json'), { models: { [SONNET]: price } });
+  session.append(prompt('More'));
+  await shows({ cost: { totalUsd: 4 } });
+});
+
 test('starts over when the transcript is replaced, and keeps its figures when it is deleted', async () => {
   const { box, session, shows } = await liveSession(prompt('Go'), reply('a', MILLION));
   await shows({ cost: { totalUsd: 3 } });
@@ -184,7 +206,10 @@ test.runIf(process.platform === 'linux')(
   async () => {
     const box = sandbox();
     for (let index = 0; index < 2400; index++)
-      transcriptOf(box, `old-${index}`).append(reply(index, { input_tokens: 1 }));
+      transcriptOf(box, `old-${index}`).append(
+        reply(index, { input_tokens: 1 }),
+        toolResult(index, 'x'.repeat(8000)),
+      );
     const session = transcriptOf(box, 's');
     for (let index = 0; index < 200; index++)
       session.append(reply(`big-${index}`, { output_tokens: 1 }), toolResult(index, 'x'.repeat(1e6)));
@@ -201,7 +226,8 @@ test.runIf(process.platform === 'linux')(
     await output().toBe(201);
     await box.call('history.refresh');
     expect((await box.call('usage.report', { by: 'day' })).totals.totalTokens).toBe(2601);
-    expect(bytesRead() - before).toBeLessThan(1e6);
+    // The old transcripts hold 20 MB and the live one 200 MB; what is read is mostly the database.
+    expect(bytesRead() - before).toBeLessThan(5e6);
   },
 );
 

@@ -46,6 +46,11 @@ test.each([
   ],
   ['a half-written last line', () => clean + JSON.stringify(reply('c', { input_tokens: 5 })).slice(0, -9), 0],
   ['broken lines', () => afterFirst(`{"type":"assis\n\0\0\0\nnull\n{${long}}`), 4],
+  [
+    'a count that is no number',
+    () => afterFirst(JSON.stringify(reply('c', { input_tokens: 'n/a', output_tokens: 5 }))),
+    1,
+  ],
   ['a 50 MB line', () => afterFirst(JSON.stringify(prompt('x'.repeat(50e6)))), 1],
 ])('a transcript with %s reads like a clean one', async (_, content, skipped) => {
   const box = sandbox();
@@ -92,8 +97,9 @@ test('a half-written line counts once it ends, and a replaced file adds only wha
   expect(await total()).toBe(21_159);
 });
 
-test('perch doctor shows the skipped lines', async () => {
+test('perch usage and perch doctor show the skipped lines', async () => {
   const box = sandbox();
   box.write(transcriptOf(box, 's').file, afterFirst('{"type":\nnonsense'));
+  expect((await box.perch('usage')).stderr).toContain('Skipped 2 unreadable lines');
   expect((await box.perch('doctor')).stdout).toMatch(/\b2 .*lines/);
 });
