@@ -33,6 +33,22 @@ const englishOnly = {
     })),
 };
 
+/**
+ * Importing node:http reads every export, which from Node 22 on loads all of fetch. Requiring it does not.
+ * @type {import('esbuild').Plugin}
+ */
+const requireHttp = {
+  name: 'require-http',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(node:)?http$/ }, ({ kind }) =>
+      kind === 'import-statement' ? { path: 'http', namespace: 'required' } : undefined,
+    );
+    bundler.onLoad({ filter: /^/, namespace: 'required' }, () => ({
+      contents: "module.exports = require('node:http');",
+    }));
+  },
+};
+
 const bundles = await Promise.all([
   build({
     entryPoints: [
@@ -54,7 +70,7 @@ const bundles = await Promise.all([
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    plugins: [englishOnly],
+    plugins: [englishOnly, requireHttp],
     // Koa's packages bring three copies of this table; an alias resolves from the project's root.
     alias: { 'mime-db': 'mime-db' },
     // jsonc-parser's CommonJS entry hides its imports from bundlers.

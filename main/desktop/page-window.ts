@@ -36,6 +36,8 @@ export function createPageWindow(
     ...readSize(sizeFile),
     minWidth: 380,
     minHeight: 420,
+    // Showing it takes a while, in which the page can already load.
+    show: false,
     title: 'Perch',
     icon: path.join(distDir, 'icons', 'app.png'),
     backgroundColor: nativeTheme.shouldUseDarkColors ? '#0e0f11' : '#f3f3f4',

@@ -115,7 +115,8 @@ export async function measure() {
       for (const [name, executable] of Object.entries(apps)) {
         const running = await start(box, desktop, executable);
         if (round === 0 && name === 'perch') await addSessions(box, running.child.pid);
-        await sleep(2000);
+        // Past the indexing that follows a start.
+        await sleep(7000);
         const windowMs = await openAndClose(box, desktop, running);
         if (round > 0) rounds[name].push({ ...running, windowMs });
         await kill(running.child, 'SIGTERM');

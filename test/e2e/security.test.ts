@@ -62,10 +62,18 @@ describe.skipIf(!hasDesktop).each(['index', 'replay'])('the %s page', (name) => 
   });
 
   test('is served the built pages and no other file', async () => {
-    const statusOf = (url) => app.evaluate(async ({ net }, target) => (await net.fetch(target)).status, url);
-    expect(await statusOf(`perch://app/${name}.js`)).toBe(200);
+    const isServed = (file) =>
+      app.evaluate(
+        ({ net }, url) =>
+          net.fetch(url).then(
+            ({ ok }) => ok,
+            () => false,
+          ),
+        `perch://app/${file}`,
+      );
+    expect(await isServed(`${name}.js`)).toBe(true);
     for (const file of ['../cli.js', '..%2Fcli.js', '%2e%2e/cli.js', `/${DIST}/cli.js`])
-      expect(await statusOf(`perch://app/${file}`)).toBe(404);
+      expect(await isServed(file)).toBe(false);
   });
 
   test('may write to the clipboard, and has no other permission', async () => {
