@@ -25,6 +25,7 @@ export const Settings = z.object({
   mutedProjects: z.array(z.string()).default([]),
   dailyBudgetUsd: z.number().positive().nullable().default(null),
   theme: z.enum(['system', 'light', 'dark']).default('system'),
+  rowClick: z.enum(['jump', 'details']).default('jump'),
   startAtLogin: off,
   /** An Electron accelerator that jumps to the session that has waited longest. */
   jumpShortcut: z.string().nullable().default('CommandOrControl+Alt+J'),

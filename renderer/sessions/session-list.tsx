@@ -26,7 +26,7 @@ interface ListProps {
 const rowId = (id: string) => `session-${encodeURIComponent(id)}`;
 
 export function SessionList({ ref, sections, filtered, selectedId, onSelect, onOpen, onJump }: ListProps) {
-  const { mutedProjects } = useApp().settings;
+  const { mutedProjects, rowClick } = useApp().settings;
   const [folds, setFolds] = useState<Record<string, boolean>>({ scripted: true, closed: false });
   const foldOf = ({ key }: Section) => (filtered ? undefined : folds[key]);
   const items = sections.flatMap((section): (Section | Session)[] =>
@@ -59,6 +59,12 @@ export function SessionList({ ref, sections, filtered, selectedId, onSelect, onO
 
   const activate = (session: Session) =>
     canJump(session) ? void onJump(session.id) : onOpen(session.id, true);
+
+  function click(session: Session): void {
+    if (rowClick === 'details' || !canJump(session)) return onOpen(session.id, false);
+    onSelect(session.id);
+    void onJump(session.id);
+  }
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.target !== event.currentTarget || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -106,13 +112,15 @@ export function SessionList({ ref, sections, filtered, selectedId, onSelect, onO
               {...place}
               id={rowId(item.id)}
               aria-selected={item === selected}
-              onClick={() => onOpen(item.id, false)}
-              onDoubleClick={() => activate(item)}
+              onClick={() => click(item)}
+              onDoubleClick={() => rowClick === 'details' && activate(item)}
             >
               <SessionRow
                 session={item}
                 muted={mutedProjects.includes(item.projectPath ?? '')}
+                clickJumps={rowClick === 'jump'}
                 onJump={onJump}
+                onOpen={onOpen}
               />
             </div>
           ) : (

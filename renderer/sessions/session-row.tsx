@@ -1,4 +1,4 @@
-import { BellOff, ListChecks, Play, SquareTerminal } from 'lucide-react';
+import { BellOff, ListChecks, PanelRight, Play, SquareTerminal } from 'lucide-react';
 import { memo, type MouseEvent } from 'react';
 import { groupOf } from '../../common/session-groups.ts';
 import type { Session } from '../../common/session.ts';
@@ -16,14 +16,20 @@ function labelOf({ host, lifecycle, lastActivity, agentState }: Session): string
 interface RowProps {
   session: Session;
   muted: boolean;
+  /** The row's button does whichever of the two a click on the row does not. */
+  clickJumps: boolean;
   onJump: (id: string) => Promise<void>;
+  onOpen: (id: string, focus: boolean) => void;
 }
 
-export const SessionRow = memo(function SessionRow({ session, muted, onJump }: RowProps) {
+export const SessionRow = memo(function SessionRow({ session, muted, clickJumps, onJump, onOpen }: RowProps) {
   const tasks = session.progressItems.length;
 
+  const other = clickJumps
+    ? { icon: PanelRight, label: 'Show details', run: () => onOpen(session.id, false) }
+    : { icon: SquareTerminal, label: 'Jump to terminal', run: () => onJump(session.id) };
   const action = canJump(session)
-    ? { icon: SquareTerminal, label: 'Jump to terminal', run: () => onJump(session.id) }
+    ? other
     : session.lifecycle === 'resumable' && { icon: Play, label: 'Resume', run: () => resume([session]) };
   const stop = (event: MouseEvent) => event.stopPropagation();
   return (

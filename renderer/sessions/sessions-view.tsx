@@ -62,6 +62,10 @@ function Sessions({ sessions, destination }: { sessions: Session[]; destination:
     if (selection.focus === 'list') list.current?.focus();
   }, [selection]);
 
+  const open = useCallback(
+    (id: string, focus: boolean) => select({ id, open: true, focus: focus ? 'detail' : 'list' }),
+    [],
+  );
   const jump = useCallback(async (id: string) => {
     try {
       const { raised, place } = await call('sessions.jump', { id });
@@ -101,7 +105,7 @@ function Sessions({ sessions, destination }: { sessions: Session[]; destination:
             filtered={filter !== ''}
             selectedId={selection.id}
             onSelect={(id) => select({ id })}
-            onOpen={(id, focus) => select({ id, open: true, focus: focus ? 'detail' : 'list' })}
+            onOpen={open}
             onJump={jump}
           />
         ) : (

@@ -18,6 +18,15 @@ export function General() {
           value={settings.theme}
           save={(theme) => updateSettings({ theme })}
         />
+        <ChoiceField
+          label="Clicking a session"
+          options={[
+            { value: 'jump', label: 'Jumps to it' },
+            { value: 'details', label: 'Shows details' },
+          ]}
+          value={settings.rowClick}
+          save={(rowClick) => updateSettings({ rowClick })}
+        />
         {isDesktop && (
           <>
             <SwitchField

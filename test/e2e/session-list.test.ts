@@ -107,15 +107,23 @@ describe.skipIf(!hasDesktop)('the list of sessions', () => {
 
   test.skipIf(!hasPackages('xterm'))('jumps from a row to its terminal, or says why it cannot', async () => {
     const box = sandbox();
-    const { app, page, row, detail } = await openWindow(box);
+    const { app, row, detail } = await openWindow(box);
     await box.hook('s1', await startXterm(box, 'the terminal'), 'UserPromptSubmit');
     await box.hook('s2', null, 'UserPromptSubmit', { cwd: '/code/container' });
     await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].focus());
     await expect.poll(() => frontWindow(box)).toBe('Perch');
 
     await row('container').click();
-    await page.keyboard.press('Enter');
     await expectPage(detail).toContainText('container has no process that Perch can see.');
+    await row('shop').getByRole('button', { name: 'Show details' }).click();
+    await expectPage(detail).not.toContainText('container');
+    expect(await frontWindow(box)).toBe('Perch');
+    await row('shop').click();
+    await expect.poll(() => frontWindow(box)).toBe('the terminal');
+
+    await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].focus());
+    await expect.poll(() => frontWindow(box)).toBe('Perch');
+    await box.call('settings.update', { rowClick: 'details' });
     await row('shop').getByRole('button', { name: 'Jump to terminal' }).click();
     await expect.poll(() => frontWindow(box)).toBe('the terminal');
   });
