@@ -7,6 +7,9 @@ import { sandbox } from '../support/test-sandbox.ts';
 
 const HIDDEN = { args: ['--hidden'] };
 
+const doctorOn = async (box) =>
+  (await box.call('doctor.run')).find(({ name }) => /notification/i.test(name)).result;
+
 async function askPermission(box, id, pid, command) {
   const call = { cwd: path.join(box.home, id), tool_name: 'Bash', tool_input: { command } };
   await box.hook(id, pid, 'UserPromptSubmit', { cwd: call.cwd });
@@ -27,6 +30,7 @@ describe.skipIf(!hasDesktop || !hasPackages('xterm'))('a notification', () => {
     await expect.poll(() => desktop.notifications).toMatchObject([{ ...sent, withdrawn: false }]);
     await answer();
     await expect.poll(() => desktop.notifications).toMatchObject([{ ...sent, withdrawn: true }]);
+    expect(await doctorOn(box)).toBe('ok');
   });
 
   test('still leads to its session after garbage collection, and says why there is no terminal', async () => {
@@ -74,5 +78,6 @@ describe.skipIf(!hasDesktop || !hasPackages('xterm'))('a notification', () => {
     await askPermission(box, 'shop', box.standIn().pid, 'npm test');
     await page.getByText('Notifications cannot be shown').waitFor();
     await expect.poll(desktop.tray.tooltip).toBe('Perch: 1 needs you');
+    expect(await doctorOn(box)).toBe('failed');
   });
 });

@@ -158,8 +158,8 @@ describe.skipIf(!hasDesktop)('the app', () => {
 });
 
 describe('`perch`', () => {
-  function start(box, env = {}) {
-    const child = box.spawn(process.execPath, [CLI], { env, stdio: ['ignore', 'ignore', 'pipe'] });
+  function start(box, env = {}, args = []) {
+    const child = box.spawn(process.execPath, [CLI, ...args], { env, stdio: ['ignore', 'ignore', 'pipe'] });
     box.onClose(() => kill(child, 'SIGTERM'));
     let said = '';
     child.stderr.on('data', (text) => (said += text));
@@ -179,6 +179,14 @@ describe('`perch`', () => {
       expect(fs.existsSync(path.join(box.perchHome, 'server.json'))).toBe(false);
     },
   );
+
+  test.skipIf(!hasDesktop)('shows the demo in the tray, leaving the user’s own folder alone', async () => {
+    const box = sandbox();
+    const { tray } = await startDesktop(box);
+    start(box, {}, ['demo']);
+    await expect.poll(tray.labels).toEqual(expect.arrayContaining(['Needs you', 'Working']));
+    expect(fs.existsSync(box.perchHome)).toBe(false);
+  });
 
   test.each([
     ['There is no display', {}],

@@ -5,7 +5,6 @@ import which from 'which';
 
 /** Debian packages, each with a program that shows it is installed, or null for a library or font. */
 const PACKAGES = {
-  '7zip': null,
   dbus: 'dbus-daemon',
   'desktop-file-utils': 'desktop-file-validate',
   dunst: 'dunst',
