@@ -5,31 +5,31 @@ import type { Environment } from '../environment.ts';
 const actions = () => import('./hook-actions.ts');
 
 export function addHookCommands(program: Command, environment: Environment): void {
-  const hooks = program.command('hooks').description("Manage Perch's hooks in Claude Code's settings");
+  const hooks = program.command('hooks').description("manage Perch's hooks in Claude Code's settings");
   hooks
     .command('install')
-    .description('Add the hooks to every configured Claude folder')
+    .description('add the hooks to every configured Claude folder')
     .addOption(
-      new Option('--transport <kind>', 'file needs only a shared folder, as in a dev container').choices([
-        'http',
-        'file',
-      ]),
+      new Option(
+        '--transport <kind>',
+        'how events reach Perch; "file" needs only a shared folder, as in a dev container',
+      ).choices(['http', 'file']),
     )
     .action(async ({ transport }: { transport?: Transport }) =>
       (await actions()).install(environment, transport),
     );
   hooks
     .command('uninstall')
-    .description("Remove Perch's hooks and nothing else")
+    .description("remove Perch's hooks and nothing else")
     .action(async () => (await actions()).uninstall(environment));
   hooks
     .command('status')
-    .description('Say whether the hooks are installed and up to date')
+    .description('say whether the hooks are installed and up to date')
     .option('--json', 'print JSON')
     .action(async ({ json }: { json?: true }) => (await actions()).status(environment, json));
   program
     .command('doctor')
-    .description("Test each link from Claude Code's settings to a notification")
+    .description("test each link from Claude Code's settings to a notification")
     .option('--json', 'print JSON')
     .action(async ({ json }: { json?: true }) =>
       (await import('./doctor-action.ts')).doctor(environment, json),

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { CALL_CHANNEL, PUSH_CHANNEL } from '../../common/desktop-requests.ts';
 import type { Push, Reply } from '../../common/requests.ts';
 import type { Environment } from '../environment.ts';
-import { readText, writePrivately } from '../store/files.ts';
+import { readJson, writePrivately } from '../store/files.ts';
 import { ORIGIN } from './pages.ts';
 
 export interface PageWindow {
@@ -16,14 +16,7 @@ export interface PageWindow {
 }
 
 const Size = z.object({ width: z.int().positive(), height: z.int().positive() });
-
-function readSize(file: string): z.infer<typeof Size> {
-  try {
-    return Size.parse(JSON.parse(readText(file) ?? ''));
-  } catch {
-    return { width: 1120, height: 740 };
-  }
-}
+const FIRST_SIZE = { width: 1120, height: 740 };
 
 /** A sandboxed window that stays on one of the built pages. Closing it destroys it. */
 export function createPageWindow(
@@ -33,7 +26,7 @@ export function createPageWindow(
 ): PageWindow {
   const sizeFile = path.join(perchHome, 'browser', `${page}-size.json`);
   const window = new BrowserWindow({
-    ...readSize(sizeFile),
+    ...(readJson(sizeFile, Size) ?? FIRST_SIZE),
     minWidth: 380,
     minHeight: 420,
     // Showing it takes a while, in which the page can already load.

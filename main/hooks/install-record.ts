@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { z } from 'zod';
-import { readText, writePrivately } from '../store/files.ts';
+import { readJson, writePrivately } from '../store/files.ts';
 
 const Installed = z.object({
   transport: z.enum(['http', 'file']),
@@ -17,11 +17,7 @@ const installRecordFile = (perchHome: string): string => path.join(perchHome, 'h
 
 /** What Perch has installed, by Claude folder. Without the record, the settings files speak for themselves. */
 export function readInstallRecord(perchHome: string): Record<string, Installed> {
-  try {
-    return InstallRecord.parse(JSON.parse(readText(installRecordFile(perchHome)) ?? '')).folders;
-  } catch {
-    return {};
-  }
+  return readJson(installRecordFile(perchHome), InstallRecord)?.folders ?? {};
 }
 
 export function recordInstall(perchHome: string, claudeDir: string, installed: Installed | undefined): void {

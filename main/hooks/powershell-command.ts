@@ -1,8 +1,8 @@
 import path from 'node:path';
 import type { Transport } from '../../common/hook-requests.ts';
+import { quoteForPowerShell } from '../../common/shell.ts';
 import { markOf } from '../claude/settings-hooks.ts';
 import { POWERSHELL_SPOOL_SCRIPT, spoolFolder } from '../sources/spool.ts';
-import { quoteForPowerShell } from '../terminals/quote.ts';
 
 function postScript(perchHome: string): string {
   return [

@@ -7,7 +7,7 @@ import type { Settings } from '../../common/settings.ts';
 import { oneLine } from '../../common/text.ts';
 import type { Context } from '../context.ts';
 import { alertFor, isMuted } from '../core/alerts.ts';
-import { readText, writePrivately } from '../store/files.ts';
+import { readJson, writePrivately } from '../store/files.ts';
 import { postWebhook, type Webhook, type WebhookMessage } from './webhook-request.ts';
 
 const WAITS: NeedKind[] = ['permission', 'question', 'plan', 'error', 'finished'];
@@ -21,14 +21,6 @@ const LEAST_WAIT_SECONDS = 1.5;
 const REMEMBERED = 1000;
 
 const SentFile = z.object({ version: z.literal(1), sent: z.array(z.string()) });
-
-function readSent(file: string): Set<string> {
-  try {
-    return new Set(SentFile.parse(JSON.parse(readText(file) ?? '')).sent);
-  } catch {
-    return new Set();
-  }
-}
 
 function isWanted(session: Session, { kind }: Need, settings: Settings): boolean {
   return (
@@ -68,7 +60,7 @@ export async function testWebhook(context: Context): Promise<void> {
 /** Reports each wait once, also across restarts. Returns the function to call when anything changes. */
 export function watchWaits(context: Context): () => void {
   const file = path.join(context.environment.perchHome, 'webhook-sent.json');
-  const sent = readSent(file);
+  const sent = new Set(readJson(file, SentFile)?.sent);
   let timer: NodeJS.Timeout | undefined;
   let sending = false;
   let failure: { url: string; retryAt: number } | null = null;

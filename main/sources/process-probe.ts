@@ -1,10 +1,11 @@
-import { closeSync, openSync, readlinkSync, readSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { codeOf } from '../../common/errors.ts';
 import type { Sighting } from '../core/events.ts';
 import type { Environment } from '../environment.ts';
 import { readText } from '../store/files.ts';
 import { run, runPowerShell } from '../terminals/programs.ts';
+import { ownPidDomain, parseStat } from './procfs.ts';
 
 export interface ProcessProbe {
   /** What can be learned without starting a program: all of it on Linux, only existence elsewhere. */
@@ -44,21 +45,20 @@ function sightingOf(stateLetter: string, start: string, startedAt: number): Sigh
 
 function linuxProbe(): ProcessProbe {
   const boot = readText('/proc/sys/kernel/random/boot_id')?.slice(0, 8);
-  const machine = readText('/etc/machine-id')?.trim();
-  const namespace = readlinkSync('/proc/self/ns/pid');
+  const { machine, namespace } = ownPidDomain();
   const buffer = Buffer.alloc(1024);
 
   function look(pid: number, bootMs: number): Sighting {
     let descriptor: number | undefined;
     try {
       descriptor = openSync(`/proc/${pid}/stat`, 'r');
-      const stat = buffer.toString('latin1', 0, readSync(descriptor, buffer));
-      // The name, which comes first, may itself hold spaces and brackets.
-      const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
+      const { stateLetter, startTicks } = parseStat(
+        buffer.toString('latin1', 0, readSync(descriptor, buffer)),
+      );
       return sightingOf(
-        fields[0] ?? '',
-        `${boot}:${fields[19]}`,
-        bootMs + (Number(fields[19]) * 1000) / TICKS_PER_SECOND,
+        stateLetter,
+        `${boot}:${startTicks}`,
+        bootMs + (startTicks * 1000) / TICKS_PER_SECOND,
       );
     } catch {
       // With hidepid, another user's process has no entry.

@@ -5,14 +5,13 @@ import {
   lstatSync,
   openSync,
   readdirSync,
-  readlinkSync,
   readSync,
   unlinkSync,
 } from 'node:fs';
 import path from 'node:path';
 import { codeOf } from '../../common/errors.ts';
 import { salvagePayload } from '../claude/cut-payload.ts';
-import { readText } from '../store/files.ts';
+import { ownPidDomain } from './procfs.ts';
 
 /**
  * Events that a hook could not deliver wait in a ring of files named by number. Each has one header line,
@@ -66,20 +65,13 @@ export const spoolFolder = (perchHome: string): string => path.join(perchHome, '
 
 const keyOf = (slot: string, modifiedMs: number) => `${slot}@${modifiedMs}`;
 
-function orNothing<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 const plainDomain = (domain: string) => domain.replace(/pid:\[(\d+)]$/, '$1');
 
 /** What the script writes when it runs beside this process. Both parts are empty except on Linux. */
 function ownDomain(): string {
-  const machine = orNothing(() => readText('/etc/machine-id')?.trim());
-  return plainDomain(`${machine ?? ''}:${orNothing(() => readlinkSync('/proc/self/ns/pid')) ?? ''}`);
+  if (process.platform !== 'linux') return ':';
+  const { machine, namespace } = ownPidDomain();
+  return plainDomain(`${machine}:${namespace}`);
 }
 
 /** A container may write to the folder, so a slot is never followed as a link or waited on as a pipe. */
@@ -124,12 +116,13 @@ function slotsIn(folder: string): string[] {
 export const countSpooled = (folder: string): number => slotsIn(folder).length;
 
 function discardIfAbandoned(file: string): boolean {
-  const discarded = orNothing(() => {
+  try {
     if (Math.abs(Date.now() - lstatSync(file).mtimeMs) < WRITING_MS) return false;
     unlinkSync(file);
     return true;
-  });
-  return discarded ?? false;
+  } catch {
+    return false;
+  }
 }
 
 /** The waiting events, oldest first. `lost` counts those that a full spool dropped or a crash cut short. */

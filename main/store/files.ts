@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, renameSync } from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import type { z } from 'zod';
 import { codeOf } from '../../common/errors.ts';
 
 /** A file's text without its byte order mark, or null if there is no such file. */
@@ -10,6 +11,15 @@ export function readText(file: string): string | null {
   } catch (error) {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return null;
     throw error;
+  }
+}
+
+/** For a small file that Perch can do without: null if it is missing, damaged or of another version. */
+export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | null {
+  try {
+    return schema.parse(JSON.parse(readText(file) ?? ''));
+  } catch {
+    return null;
   }
 }
 

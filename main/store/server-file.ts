@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
-import { readText, writePrivately } from './files.ts';
+import { readJson, writePrivately } from './files.ts';
 
 export const DEFAULT_PORT = 47892;
 
@@ -17,11 +17,7 @@ export function writeServerFile(perchHome: string, { port, token, pid }: ServerF
 
 /** The file outlives a crash, so it is no proof that a monitor runs. */
 export function readServerFile(perchHome: string): ServerFile | null {
-  try {
-    return ServerFile.parse(JSON.parse(readText(fileIn(perchHome)) ?? ''));
-  } catch {
-    return null;
-  }
+  return readJson(fileIn(perchHome), ServerFile);
 }
 
 export function removeServerFile(perchHome: string): void {

@@ -2,12 +2,12 @@ import { messageOf } from '../../common/errors.ts';
 import type { Jump } from '../../common/reach-requests.ts';
 import { groupOf, nameOf } from '../../common/session-groups.ts';
 import type { Session } from '../../common/session.ts';
+import { shellLine } from '../../common/shell.ts';
 import { oneLine } from '../../common/text.ts';
 import type { Environment } from '../environment.ts';
 import type { Clues } from './adapter.ts';
 import { findPane, windowSystemOf } from './choose-adapter.ts';
 import type { TerminalName } from './known-terminals.ts';
-import { shellLine } from './quote.ts';
 import { locate, type Spot } from './spot.ts';
 
 type Outcome = Omit<Jump, 'id'>;

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../environment.ts';
+import { parseStat } from '../sources/procfs.ts';
 import { PANE_VARIABLES } from './known-terminals.ts';
 import { run, runPowerShell } from './programs.ts';
 
@@ -23,11 +24,8 @@ function deviceOf(number: number): string | null {
 
 function readFromProc(pid: number): ProcessEntry | undefined {
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-    const end = stat.lastIndexOf(')');
-    const [, parentPid, , , device] = stat.slice(end + 2).split(' ');
-    const name = stat.slice(stat.indexOf('(') + 1, end);
-    return { pid, parentPid: Number(parentPid), name, tty: deviceOf(Number(device)), bundle: null };
+    const { name, parentPid, device } = parseStat(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+    return { pid, parentPid, name, tty: deviceOf(device), bundle: null };
   } catch {
     return undefined;
   }

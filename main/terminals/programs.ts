@@ -4,7 +4,6 @@ import which from 'which';
 import { oneLine } from '../../common/text.ts';
 import type { Environment } from '../environment.ts';
 import { PANE_VARIABLES } from './known-terminals.ts';
-import { powerShellArgs } from './quote.ts';
 
 const OF_ELECTRON = /^(ELECTRON_.*|CHROME_DESKTOP|ORIGINAL_XDG_CURRENT_DESKTOP|NO_AT_BRIDGE|npm_.*)$/;
 const OF_APP_IMAGE = ['APPIMAGE', 'APPDIR', 'ARGV0', 'OWD', 'LD_LIBRARY_PATH'];
@@ -82,6 +81,11 @@ export async function run(
       reject(new Error(`${path.basename(name)}: ${reason}`));
     }).stdin?.end();
   });
+}
+
+/** Arguments that hand PowerShell a script which no command-line parser on the way can alter. */
+export function powerShellArgs(script: string): string[] {
+  return ['-EncodedCommand', Buffer.from(script, 'utf16le').toString('base64')];
 }
 
 export function runPowerShell(environment: Environment, script: string): Promise<string> {

@@ -1,9 +1,8 @@
 import path from 'node:path';
 import type { Terminal } from '../../common/session.ts';
-import { shellQuote } from '../../common/shell.ts';
+import { quoteForPowerShell, shellLine, shellQuote } from '../../common/shell.ts';
 import type { Environment } from '../environment.ts';
-import { findProgram, OF_PARENT_CLAUDE, run } from './programs.ts';
-import { powerShellArgs, quoteForPowerShell, shellLine } from './quote.ts';
+import { findProgram, OF_PARENT_CLAUDE, powerShellArgs, run } from './programs.ts';
 
 export interface Launch {
   id: string;

@@ -5,11 +5,11 @@ import { chmodSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Settings } from '../../common/settings.ts';
+import { shellLine } from '../../common/shell.ts';
 import type { Environment } from '../environment.ts';
 import { writePrivately } from '../store/files.ts';
 import type { TerminalName } from './known-terminals.ts';
 import { findProgram, requireProgram, run, variablesForChild } from './programs.ts';
-import { shellLine } from './quote.ts';
 
 /** Opens windows of one terminal program. */
 export interface Opener {
