@@ -106,6 +106,12 @@ export async function startMonitor(
     push,
     warn,
     checkSettings: live.check,
+  }).catch((error: unknown) => {
+    stopping.abort();
+    server.close();
+    server.closeAllConnections();
+    unlock();
+    throw error;
   });
 
   const context: Context = {

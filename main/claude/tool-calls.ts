@@ -77,13 +77,18 @@ function bodyOf(
   tool: string,
   input: ToolInput,
   limit: number,
-): { format: 'command' | 'diff' | 'text'; text: string } {
+): { format: 'command' | 'diff' | 'text'; text: string; unseen?: true } {
   if (isShell(tool)) {
     const unsandboxed = input.dangerouslyDisableSandbox === true ? '# Outside the sandbox\n' : '';
     return { format: 'command', text: unsandboxed + textOf(input.command) };
   }
   if (tool === 'Edit' || tool === 'Write') return { format: 'diff', text: diffOf(tool, input, limit) };
-  return { format: 'text', text: JSON.stringify(input, null, 2) };
+  try {
+    return { format: 'text', text: JSON.stringify(input, null, 2) };
+  } catch {
+    // JSON.parse takes any depth, but JSON.stringify runs out of stack.
+    return { format: 'text', text: 'The input is nested too deeply to show.', unseen: true };
+  }
 }
 
 /** What the dialog for this call puts to the user, with at most `limit` characters of text. */
@@ -101,10 +106,10 @@ export function describeAsk(tool: string, input: ToolInput, limit = 8000): { lab
     return { label: 'Approve the plan?', ask: { kind: 'plan', ...kept(textOf(input.plan)) } };
   const subject = subjectOf(input);
   const name = oneLine(toolName(tool), 60);
-  const { format, text } = bodyOf(tool, input, limit);
+  const { format, text, unseen } = bodyOf(tool, input, limit);
   return {
     label: subject ? `Allow ${name}: ${subject}?` : `Allow ${name}?`,
-    ask: { kind: 'permission', tool: name, format, ...kept(text) },
+    ask: { kind: 'permission', tool: name, format, ...kept(text), ...(unseen && { cut: true }) },
   };
 }
 

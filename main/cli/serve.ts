@@ -7,6 +7,8 @@ import { untilStopped } from './until-stopped.ts';
 export async function serve(environment: Environment, options: { port?: number } = {}): Promise<void> {
   const stopped = untilStopped();
   const monitor = await startMonitor(environment, options);
+  // One bad file must not end the watch over every session.
+  process.on('uncaughtException', (error) => console.error(`Unexpected error: ${error.stack}`));
   const { port, token } = monitor.address;
   if (options.port && options.port !== port)
     console.error(`Port ${options.port} is not available, so Perch is on ${port}.`);

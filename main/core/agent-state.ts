@@ -12,6 +12,8 @@ export interface Reading {
   ask: SessionRecord['shown']['ask'];
 }
 
+type OpenAsk = Trail['asks'][number];
+
 const END_LABELS: Record<EndCause, string> = {
   quit: 'Session ended',
   stopped: 'Session ended (stopped from Perch)',
@@ -54,15 +56,37 @@ function reading(
 /** Of a session open in several processes, the one that most concerns the user. */
 export function listingOf(record: SessionRecord): Listing | null {
   const rank = (listing: Listing) => (listing.waitingFor === 'menu' ? 0 : URGENCY[listing.status]);
-  return record.processes.reduce<Listing | null>(
-    (lead, { listing }) => (listing && (!lead || rank(listing) > rank(lead)) ? listing : lead),
-    null,
-  );
+  let lead: Listing | null = null;
+  for (const { listing, file } of record.processes) {
+    // Without hooks, a removed file's last word is still the best evidence there is.
+    if (listing && (file === 'present' || !record.heardHooks) && (!lead || rank(listing) > rank(lead)))
+      lead = listing;
+  }
+  return lead;
 }
 
 function asking(dialog: Dialog, since: number, ask: NonNullable<Reading['ask']>): Reading {
   const need = { kind: NEEDS[dialog.state], id: `ask:${since}:${ask.callId ?? ask.key}` };
   return { ...reading(dialog.state, dialog.label, since, dialog.ask), need, ask };
+}
+
+/** Nothing reveals that a subagent's request was approved, so with others behind it any may be on screen. */
+function askingAmong(first: OpenAsk, all: OpenAsk[], waitingSince: number | null): Reading {
+  const unsure = first.agent !== null && all.length > 1;
+  const { key, callId, at, dialog } = (unsure && all.at(-1)) || first;
+  const labels = all.map((ask) => ask.dialog.label);
+  const either: Dialog = {
+    state: dialog.state,
+    label: oneLine(`${all.length} requests: ${labels.join(' · ')}`),
+    ask: {
+      kind: 'permission',
+      tool: `one of ${all.length} requests`,
+      format: 'text',
+      text: labels.join('\n'),
+      cut: false,
+    },
+  };
+  return asking(unsure ? either : dialog, waitingSince ?? at, { key, callId, waitingSince });
 }
 
 function working({ trail, figures }: SessionRecord): Reading {
@@ -118,7 +142,7 @@ function waiting({ trail, figures }: SessionRecord, { waitingFor, since }: Listi
     fresh.find(({ dialog }) => fits(dialog)) ??
     fresh[0] ??
     asks.find(({ dialog, callId }) => callId !== null && fits(dialog));
-  if (ask) return asking(ask.dialog, since, { key: ask.key, callId: ask.callId, waitingSince: since });
+  if (ask) return askingAmong(ask, asks, since);
   if (waitingFor === 'menu') return reading('idle', 'A menu is open', since);
 
   // Without hooks, the transcript's one unstarted call is the dialog's. Among several, none can be named.
@@ -162,13 +186,13 @@ export function readState(record: SessionRecord): Reading {
   const restored = restoredState(record, listing);
   if (restored) return restored;
   if (listing?.status === 'waiting') return waiting(record, listing);
-  if (listing)
-    return listing.status === 'busy'
-      ? { ...working(record), since: listing.since }
-      : resting(trail, listing.since);
+  if (listing?.status === 'busy') return { ...working(record), since: listing.since };
+  // A dialog cannot open at an idle prompt, so there the registry has stopped being written.
+  if (listing && !trail.asks.some(({ key, at }) => key !== null && at > listing.since + 2 * LATE_MS))
+    return resting(trail, listing.since);
 
   const [ask] = trail.asks;
-  if (ask) return asking(ask.dialog, ask.at, { key: ask.key, callId: ask.callId, waitingSince: null });
+  if (ask) return askingAmong(ask, trail.asks, null);
   const end = endOf(trail);
   const inTurn = end ? trail.calls.some(({ agent }) => agent === null) : trail.workAt > 0;
   const delegated = trail.agents.length > 0 && (!end || end.outcome === 'finished');

@@ -89,6 +89,11 @@ function evolve(records: Records, record: SessionRecord, event: SessionEvent): S
     }
     case 'unlisted':
       return unlist(records, record, event.pid, event);
+    case 'unwatched':
+      return {
+        ...record,
+        processes: record.processes.map((process) => ({ ...process, file: 'never', listing: null })),
+      };
     case 'sighting':
       return sight(records, record, event.pid, event.sighting, event);
     case 'transcript':

@@ -2,7 +2,7 @@ import { isWorking } from './agent-state.ts';
 import type { HookEvent, NamedProcess, RegistryEvent, Sighting } from './events.ts';
 import { close, end, type Moment, type Records, revive } from './lifecycle.ts';
 import type { BoundProcess, EndCause, SessionRecord } from './record.ts';
-import { LATE_MS } from './trail.ts';
+import { endOf, LATE_MS } from './trail.ts';
 
 // Which processes have a session open. A process has one session, and a session ends with its last process.
 
@@ -18,6 +18,19 @@ export function isStillThere(sighting: Sighting, start: string | null, knownAt: 
   if (sighting.state === 'gone') return false;
   if (start !== null && sighting.start !== null) return start === sighting.start;
   return sighting.startedAt === null || sighting.startedAt <= knownAt + START_SLACK_MS;
+}
+
+function isListed(records: Records, named: NamedProcess): boolean {
+  for (const { processes } of records.values()) {
+    if (
+      processes.some(
+        (process) =>
+          process.file === 'present' && process.foreign === named.foreign && isSame(process, named),
+      )
+    )
+      return true;
+  }
+  return false;
 }
 
 function withProcess(record: SessionRecord, old: BoundProcess, change: Partial<BoundProcess>): SessionRecord {
@@ -109,11 +122,15 @@ function farewell(
   const { process: sender } = event;
   const { processes, ended } = record;
   if (ended) {
-    // SessionEnd can arrive after its process has gone, and only then is it known that the user quit.
+    // SessionEnd can arrive after its process has gone, and only then is it known whether the user quit.
     const unexplained =
       ['exited', 'left', 'silence'].includes(ended.cause) &&
       (!sender || (ended.pid ?? sender.pid) === sender.pid);
-    return unexplained && cause !== 'terminated' ? close(record, cause) : record;
+    if (!unexplained) return record;
+    if (cause !== 'terminated') return close(record, cause);
+    if (ended.cause !== 'left') return record;
+    const asItWas = { ...revive(record, ended.at), shown: { ...record.shown, label: ended.lastLabel } };
+    return end(records, asItWas, cause, { at: ended.at, now: event.now }, ended.pid);
   }
   if (sender && record.departed.some((process) => isSame(process, sender))) return record;
   const leaving =
@@ -149,7 +166,8 @@ export function bindFromHook(
   if (!sender || open.processes.some((process) => isSame(process, sender))) return open;
   // The registry's PID wins: under Git Bash a hook reports a number from another PID space.
   if (open.processes.some(({ file }) => file === 'present')) return open;
-  return bind(open, sender, at);
+  // Nor does any hook but SessionStart take a process from the session that the registry gives it.
+  return phase === null && isListed(records, sender) ? open : bind(open, sender, at);
 }
 
 export function bindFromRegistry(
@@ -168,24 +186,23 @@ export function bindFromRegistry(
     });
 
   const departed = record.departed.find((process) => isSame(process, listed));
-  const heldElsewhere = () =>
-    [...records.values()].some(({ processes }) =>
-      processes.some((process) => isSame(process, listed) && process.file === 'present'),
-    );
-  if (departed && at <= departed.at && (!listed.alive || (departed.saidSo && !heldElsewhere())))
+
+  if (departed && at <= departed.at && (!listed.alive || (departed.saidSo && !isListed(records, listed))))
     return record;
   // A killed process leaves its file behind, which is news only if it is newer than what is known.
   if (!listed.alive && at <= (record.ended?.at ?? (record.processes.length > 0 ? record.lastActivityAt : 0)))
     return record;
 
-  const open = record.ended ? revive(record, at) : record;
+  const open = record.ended ? { ...revive(record, at), heardHooks: false } : record;
   const others = open.processes.filter(({ file }) => file !== 'never');
   return bind({ ...open, processes: others }, listed, at, { listing, file: 'present' });
 }
 
 /** Without hooks, an orderly exit from an idle prompt cannot be told from the user's own /exit. */
-function causeOfExit(record: SessionRecord, { file }: BoundProcess): EndCause {
-  const atRest = !isWorking(record.shown.state) && record.shown.ask === null;
+function causeOfExit(record: SessionRecord, { file, listing }: BoundProcess): EndCause {
+  // The listing may be the last that Perch saw before it went down.
+  const turnIsOver = (endOf(record.trail)?.at ?? 0) > (listing?.since ?? Infinity);
+  const atRest = turnIsOver || (!isWorking(record.shown.state) && record.shown.ask === null);
   return file === 'removed' && !record.heardHooks && atRest ? 'left' : 'exited';
 }
 
@@ -194,11 +211,7 @@ export function unlist(records: Records, record: SessionRecord, pid: number, mom
   if (!process) return record;
   if (process.foreign)
     return release(records, record, process, causeOfExit(record, { ...process, file: 'removed' }), moment);
-  // Without hooks, the last listing is still the best evidence of what the process was doing.
-  return withProcess(record, process, {
-    file: 'removed',
-    listing: record.heardHooks ? null : process.listing,
-  });
+  return withProcess(record, process, { file: 'removed' });
 }
 
 export function sight(
@@ -215,9 +228,11 @@ export function sight(
   }
   const stopped = sighting.state === 'stopped';
   const start = process.start ?? sighting.start;
-  return stopped === process.stopped && start === process.start
-    ? record
-    : withProcess(record, process, { stopped, start });
+  if (stopped === process.stopped && start === process.start) return record;
+  // Time spent suspended is no lack of progress.
+  const continued =
+    process.stopped && !stopped ? { ...record, lastActivityAt: moment.at, stuck: false } : record;
+  return withProcess(continued, process, { stopped, start });
 }
 
 /** Ends an offer, or a session whose processes Perch cannot see, so that only the user can say it is over. */

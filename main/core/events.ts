@@ -51,6 +51,8 @@ export type SessionEvent = { sessionId: string; at: number; now: number } & (
   | HookEvent
   | RegistryEvent
   | { kind: 'unlisted'; pid: number }
+  /** Its Claude folder is no longer watched, so what the registry last said will only go stale. */
+  | { kind: 'unwatched' }
   | { kind: 'sighting'; pid: number; sighting: Sighting }
   | { kind: 'transcript'; facts: Facts; signals: Signal[] }
   | { kind: 'figures'; figures: Figures }

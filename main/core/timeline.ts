@@ -2,6 +2,7 @@ import type { TimelineEntry } from '../../common/session.ts';
 import { oneLine } from '../../common/text.ts';
 import type { MonitorEvent } from './events.ts';
 import type { SessionRecord } from './record.ts';
+import { LATE_MS } from './trail.ts';
 
 const OUTCOMES = {
   finished: 'Turn finished',
@@ -28,7 +29,10 @@ export function timelineOf(
     const newTurn =
       trail.prompts.at(-1)?.id !== old?.prompts.at(-1)?.id ||
       (event.kind === 'hook' && !trail.prompts.length);
-    if (newTurn || prompt.text !== before?.prompt?.text) add('prompt', oneLine(prompt.text), prompt.at);
+    // A queued prompt was noted when it was typed, during the turn before its own.
+    const wasQueued = (before?.prompt?.at ?? 0) > (old?.prompts.at(-1)?.at ?? Infinity) + LATE_MS;
+    if ((newTurn && !(wasQueued && event.kind === 'transcript')) || prompt.text !== before?.prompt?.text)
+      add('prompt', oneLine(prompt.text), prompt.at);
   }
   for (const call of trail.calls) {
     if (!old?.calls.some(({ id }) => id === call.id))

@@ -63,6 +63,7 @@ export function addRoutes(router: Router, parts: RouteParts): void {
         at,
         pid: pidIn(ctx.get('x-claude-pid')),
         hookPid: pidIn(ctx.get('x-perch-hook')),
+        entrypoint: ctx.get('x-claude-entrypoint'),
         foreign: false,
         spooled: false,
       });

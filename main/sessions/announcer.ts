@@ -18,6 +18,7 @@ interface Shown {
   needId: string;
   alertId: string;
   at: number;
+  offered: boolean;
 }
 
 /** Shows one alert for each need, and withdraws it when the need has gone. */
@@ -61,7 +62,12 @@ export function startAnnouncer(context: Context, board: Board): void {
   function showAs(alertId: string, sessions: Needy[], compose: (members: Session[]) => Alert) {
     for (const session of sessions) {
       if (shown.get(session.id)?.alertId !== alertId) withdraw(session.id);
-      shown.set(session.id, { needId: session.need.id, alertId, at: Date.now() });
+      shown.set(session.id, {
+        needId: session.need.id,
+        alertId,
+        at: Date.now(),
+        offered: session.lifecycle === 'resumable',
+      });
     }
     if (sessions.length > 0) context.push('alert.shown', compose(membersOf(alertId)));
   }
@@ -136,7 +142,7 @@ export function startAnnouncer(context: Context, board: Board): void {
     const { id, need } = session;
     watchContext(session);
     const entry = shown.get(id);
-    const offerGone = entry?.alertId === 'resumable' && session.lifecycle !== 'resumable';
+    const offerGone = entry?.offered && session.lifecycle !== 'resumable';
     if (entry && (entry.needId !== need?.id || offerGone)) withdraw(id);
     if (pending.get(id)?.needId !== need?.id) pending.delete(id);
     const [current] = needy(session);

@@ -1,4 +1,5 @@
 import { type Hook, parseHook } from '../claude/hook-payload.ts';
+import { isScripted } from '../claude/registry-entry.ts';
 import { isStillThere } from '../core/binding.ts';
 import type { NamedProcess } from '../core/events.ts';
 import type { ProcessProbe } from '../sources/process-probe.ts';
@@ -12,6 +13,8 @@ export interface Delivery {
   pid: number | null;
   /** The PID of the hook's own shell. */
   hookPid: number | null;
+  /** How the client was started, such as `cli` or `sdk-ts`. */
+  entrypoint?: string | null;
   foreign: boolean;
   spooled: boolean;
 }
@@ -22,6 +25,7 @@ interface Options {
   claudeDirs(): string[];
   /** Brings the session's other sources up to date and checks its processes, as of that time. */
   verify(id: string, at: number): void;
+  readTranscript(id: string): void;
 }
 
 const MOST_REMEMBERED = 4096;
@@ -36,6 +40,7 @@ export function createHookIntake({
   probe,
   claudeDirs,
   verify,
+  readTranscript,
 }: Options): (delivery: Delivery) => void {
   const wasSpooled = new Map<string, boolean>();
 
@@ -69,6 +74,9 @@ export function createHookIntake({
     const hook = parseHook(delivery.payload, delivery.at);
     if (!hook || isRepeat(hook, delivery)) return;
     const { sessionId, transcriptPath, phase, facts, signals } = hook;
+    // Whether it is offered for resuming depends on what its transcript says.
+    if (phase === 'terminated') readTranscript(sessionId);
+    if (delivery.entrypoint) facts.scripted = isScripted(delivery.entrypoint);
     const record = board.records.get(sessionId);
     const known = record?.processes.some(({ pid }) => pid === delivery.pid) ?? false;
     const process = identify(sessionId, delivery, known);

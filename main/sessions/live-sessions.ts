@@ -24,6 +24,7 @@ export interface RunningSessions {
   sessions: LiveSessions;
   /** Catches up with every source, as at start. */
   recheck(): Promise<void>;
+  /** Stores what is left, once `signal` has ended the watching. */
   close(): Promise<void>;
 }
 
@@ -100,6 +101,11 @@ export async function startSessions(surroundings: Surroundings): Promise<Running
   };
   keepSpoolFolder();
   const spool = watchFolder(folder, drainSoon);
+  signal.addEventListener('abort', () => {
+    clearTimeout(drainTimer);
+    spool.close();
+    tracker.close();
+  });
 
   // The spool comes first: it may hold the SessionEnd that explains why a process is gone.
   async function recheck() {
@@ -148,9 +154,6 @@ export async function startSessions(surroundings: Surroundings): Promise<Running
       onTranscriptChange: (listener) => void transcriptListeners.push(listener),
     },
     async close() {
-      clearTimeout(drainTimer);
-      spool.close();
-      tracker.close();
       await board.stored();
       await store.close();
     },

@@ -128,10 +128,10 @@ export function createTracker({
       if (wanted.includes(claudeDir)) continue;
       registry.close();
       registries.delete(claudeDir);
-      for (const [{ id, claudeDir: its }, { pid }] of localProcesses()) {
-        if (its === claudeDir)
-          board.dispatch({ kind: 'unlisted', sessionId: id, at: Date.now(), now: Date.now(), pid });
-      }
+    }
+    for (const { id, claudeDir, processes } of board.records.values()) {
+      if (claudeDir && !wanted.includes(claudeDir) && processes.some(({ file }) => file !== 'never'))
+        board.dispatch({ kind: 'unwatched', sessionId: id, at: Date.now(), now: Date.now() });
     }
     for (const claudeDir of wanted) {
       const registry =
@@ -164,7 +164,7 @@ export function createTracker({
   }
 
   return {
-    receive: createHookIntake({ board, probe, claudeDirs, verify }),
+    receive: createHookIntake({ board, probe, claudeDirs, verify, readTranscript: tails.read }),
     async reconcile() {
       syncRegistries();
       scan();

@@ -23,7 +23,7 @@ interface Tail {
 export interface TranscriptTails {
   /** Reads what is new in a live session's transcript. */
   read(id: string): void;
-  /** Takes up the sessions that are new, drops those that ended, and renews the watches. */
+  /** Takes up the sessions that are new, and renews the watches. */
   check(): void;
   close(): void;
 }
@@ -143,10 +143,11 @@ export function tailTranscripts({ board, claudeDirs, watching, onChange }: Optio
     tails.delete(id);
   }
 
+  board.onChange((_, after) => after.ended && drop(after.id));
+
   return {
     read,
     check() {
-      for (const id of tails.keys()) if (board.records.get(id)?.ended !== null) drop(id);
       for (const { watched } of folders.values()) watched.check();
       for (const record of board.records.values())
         if (!record.ended && (!tails.has(record.id) || !record.transcriptPath)) read(record.id);

@@ -40,27 +40,26 @@ function stateOf({ status, agentState }: z.infer<typeof PlainEntry>): AgentState
 /** An entry as the contract describes it, without Perch's own record. Its writer saw the PID at `savedAt`. */
 function fromPlainEntry(id: string, entry: z.infer<typeof PlainEntry>, savedAt: number): SessionRecord[] {
   const agentState = stateOf(entry);
-  if (entry.status === 'done' || agentState.state === 'session_ended') return [];
+  if ((entry.pid ?? 2) <= 1 || entry.status === 'done' || agentState.state === 'session_ended') return [];
   const at = (entry.lastActivityAt ?? 0) * 1000;
   const { pid } = entry;
   const record: SessionRecord = {
     ...newRecord(id, at || savedAt),
     cwd: entry.cwd ?? null,
     prompted: agentState.state !== 'idle' && agentState.state !== 'recovered',
-    processes:
-      pid && pid > 1
-        ? [
-            {
-              pid,
-              start: null,
-              boundAt: savedAt,
-              foreign: false,
-              stopped: false,
-              file: 'never',
-              listing: null,
-            },
-          ]
-        : [],
+    processes: pid
+      ? [
+          {
+            pid,
+            start: null,
+            boundAt: savedAt,
+            foreign: false,
+            stopped: false,
+            file: 'never',
+            listing: null,
+          },
+        ]
+      : [],
     restored: { agentState, at },
   };
   return [{ ...settle(record, savedAt), revision: 0 }];

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { moveTo } from '../../main/core/lifecycle.ts';
 import { MOST_LIVE } from '../../main/core/limits.ts';
 import { newRecord } from '../../main/core/record.ts';
+import { assistantLine } from '../support/claude-files.ts';
 import { BASH, MINUTE, World } from '../support/world.ts';
 
 const prompted = (fields = {}) => new World().hook('UserPromptSubmit', { prompt: 'Fix it', ...fields });
@@ -71,6 +72,26 @@ describe('what is offered for resuming', () => {
     expect([after('idle'), after('busy')]).toEqual(['closed', 'resumable']);
   });
 
+  test('a shutdown is a loss even when its SessionEnd is the first hook, and comes after the exit', () => {
+    const world = new World()
+      .registry('idle', { promptedAt: 1 })
+      .unlist()
+      .kill()
+      .hook('SessionEnd', { reason: 'other' });
+    expect(world.session()).toMatchObject({ lifecycle: 'resumable', lastActivity: 'Waiting for a prompt' });
+  });
+
+  test('without hooks, not one whose turn ended, unseen by the registry, before it left', () => {
+    const world = new World().registry('busy').transcript(assistantLine('Done.')).unlist().kill();
+    expect(world.session().lifecycle).toBe('closed');
+  });
+
+  test('not one that leaves in good order after the hooks were removed', () => {
+    expect(prompted().kill().registry('idle', { pid: 200 }).unlist(200).kill(200).session().lifecycle).toBe(
+      'closed',
+    );
+  });
+
   test('an offer keeps what the session was doing', () => {
     const world = prompted()
       .transcript({ type: 'ai-title', aiTitle: 'Cart', gitBranch: 'fix' })
@@ -127,6 +148,11 @@ describe('processes', () => {
     world.registry('idle');
     expect(lifecycles()).toEqual(['active', 'closed']);
     expect(world.needs.size).toBe(0);
+  });
+
+  test('a stray hook does not take a process from the session that the registry gives it', () => {
+    const world = new World().registry('busy').hook('Stop', { session_id: 'stray' });
+    expect([world.session().pid, world.session('stray').pid]).toEqual([100, null]);
   });
 
   test('a session open twice ends with its last process', () => {

@@ -144,6 +144,24 @@ describe('missing and overloaded events', () => {
     expect(needsOf(world)).toEqual(['permission', 'permission']);
   });
 
+  test("behind a subagent's request, whose approval nothing shows, another is named too and announced", () => {
+    const world = new World()
+      .registry('waiting', { waitingFor: 'permission prompt' })
+      .hook('PermissionRequest', { ...BASH, agent_id: 'a1' });
+    world.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'rm x' }, agent_id: 'a2' });
+    expect(world.label).toBe('2 requests: Allow Bash: npm test? · Allow Bash: rm x?');
+    expect(world.hook('PostToolUse', { ...BASH, agent_id: 'a1' }).label).toBe('Allow Bash: rm x?');
+    expect(needsOf(world)).toEqual(['permission', 'permission']);
+  });
+
+  test('a registry that is no longer written or watched hides no dialog', () => {
+    expect(new World().registry('idle').wait(5000).hook('PermissionRequest', BASH).state).toBe(
+      'needs_permission',
+    );
+    const unwatched = new World().registry('busy').dispatch({ kind: 'unwatched', sessionId: 's' });
+    expect(unwatched.hook('PermissionRequest', BASH).state).toBe('needs_permission');
+  });
+
   test('automatic compaction stays working throughout', () => {
     const world = prompted();
     for (const [event, fields] of [
@@ -200,7 +218,7 @@ describe('missing and overloaded events', () => {
       agentState: { label: expect.stringMatching(/^Suspended/) },
     });
     expect(world.wait(20 * MINUTE).session().need).toBeNull();
-    expect(world.sight({ state: 'running' }).state).toBe('thinking');
+    expect([world.sight({ state: 'running' }).wait(MINUTE).state, needsOf(world)]).toEqual(['thinking', []]);
   });
 });
 
@@ -310,5 +328,18 @@ test('the timeline tells each thing once, however many sources report it', () =>
     'Allow Bash: npm test?',
     'Turn finished',
     'Session ended (process exited)',
+  ]);
+});
+
+test('the timeline tells a queued prompt once', () => {
+  const world = prompted()
+    .wait(5000)
+    .hook('UserPromptSubmit', { prompt: 'Next', prompt_id: 'p1' })
+    .hook('Stop');
+  expect(world.transcript(userLine('Next', { promptId: 'p2' })).timeline).toEqual([
+    'Session found',
+    'Fix it',
+    'Next',
+    'Turn finished',
   ]);
 });

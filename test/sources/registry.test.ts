@@ -104,6 +104,21 @@ test('tails the transcript for title, branch, prompt and interrupts, whatever li
     .toEqual({ kind: 'reply', text: 'Done again.' });
 });
 
+test('a call nested too deeply to print is still a call', async () => {
+  const box = sandbox();
+  const line = JSON.stringify({
+    ...assistantLine([{ type: 'tool_use', id: 't', name: 'Odd', input: 'DEEP' }], 'tool_use'),
+    timestamp: new Date().toISOString(),
+  });
+  box.write(
+    transcriptOf(box, 's'),
+    `${line.replace('"DEEP"', `{"a":${'['.repeat(20_000)}${']'.repeat(20_000)}}`)}\n`,
+  );
+  register(box, box.standIn().pid, 's', { status: 'waiting', waitingFor: 'permission prompt' });
+  await box.serve();
+  expect((await box.session('s')).agentState).toMatchObject({ label: 'Allow Odd?', context: { cut: true } });
+});
+
 test('finds the transcript of a session whose folder name the client shortened', async () => {
   const box = sandbox();
   appendLines(box, '.claude/projects/-long-1a2b3c/s.jsonl', { type: 'ai-title', aiTitle: 'Found' });

@@ -139,6 +139,16 @@ test('of the exited, the living and the killed, only the killed are offered, and
   expect(await summary()).toEqual(first);
 });
 
+test('a script that ran from start to end while Perch was down is not offered', async () => {
+  const box = sandbox();
+  const transcript_path = transcriptOf(box, 's');
+  appendLines(box, transcript_path, userLine('Go', { entrypoint: 'sdk-cli' }));
+  spool(box, 1, null, payload('s', 'UserPromptSubmit', { transcript_path }));
+  spool(box, 2, null, payload('s', 'SessionEnd', { transcript_path, reason: 'other' }));
+  await box.serve();
+  expect(await box.session('s')).toMatchObject({ lifecycle: 'closed', scripted: true });
+});
+
 describe('snapshots', () => {
   const ASKED = { group: 'needs_you', state: 'awaiting_input', label: 'Asked a question' };
   const entry = (pid) => ({ pid, status: 'paused', lastActivityAt: 1708500000, agentState: ASKED });
@@ -152,6 +162,8 @@ describe('snapshots', () => {
       listed: listed.pid,
       written: written.pid,
       dead: dead.pid,
+      init: 1,
+      group: 0,
     });
     register(box, listed.pid, 'listed');
     appendLines(
@@ -171,6 +183,7 @@ describe('snapshots', () => {
       lastUserMessage: 'Hello',
     });
     expect([await stateOf(box, 'listed')(), await stateOf(box, 'dead')()]).toEqual(['idle', 'session_ended']);
+    expect([await box.session('init'), await box.session('group')]).toEqual([undefined, undefined]);
     await box.hook('quiet', quiet.pid, 'Stop');
     expect(await stateOf(box, 'quiet')()).toBe('idle');
   });
