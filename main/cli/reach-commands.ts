@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Environment } from '../environment.ts';
+import { parsePort } from './monitor-commands.ts';
 
 export function addReachCommands(program: Command, environment: Environment): void {
   program
@@ -31,9 +32,14 @@ export function addReachCommands(program: Command, environment: Environment): vo
   remote
     .command('relay')
     .description("write this machine's sessions to standard output; another Perch runs this over SSH")
-    .option('--port <number>', 'the port for "perch serve", if it has to be started')
-    .action(async ({ port }: { port?: string }) => {
+    .option('--port <number>', 'the port for "perch serve", if it has to be started', parsePort)
+    .action(async ({ port }: { port?: number }) => {
       const { relay } = await import('../remote/relay.ts');
-      await relay(environment, port ? ['--port', port] : [], process.stdin, process.stdout);
+      await relay(
+        environment,
+        port === undefined ? [] : ['--port', String(port)],
+        process.stdin,
+        process.stdout,
+      );
     });
 }

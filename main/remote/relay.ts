@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import type { Readable, Writable } from 'node:stream';
+import { finished, type Readable, type Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser } from 'eventsource-parser';
 import type { Push } from '../../common/requests.ts';
@@ -23,19 +23,17 @@ async function findOrStartMonitor(environment: Environment, serveArgs: string[])
     stdio: 'ignore',
     windowsHide: true,
   }).unref();
-  for (
-    const deadline = Date.now() + START_WITHIN_MS;
-    !monitor;
-    monitor = await findMonitor(environment.perchHome)
-  ) {
+  const deadline = Date.now() + START_WITHIN_MS;
+  while (!monitor) {
     if (Date.now() > deadline)
       throw new Error('"perch serve" did not start. Run it on that machine to see why.');
     await sleep(50);
+    monitor = await findMonitor(environment.perchHome);
   }
   return monitor;
 }
 
-/** The far end of a link: writes this machine's own sessions to `output` until `input` closes. */
+/** The far end of a link: writes this machine's own sessions to `output` until `input` ends. */
 export async function relay(
   environment: Environment,
   serveArgs: string[],
@@ -44,7 +42,7 @@ export async function relay(
 ): Promise<void> {
   const monitor = await findOrStartMonitor(environment, serveArgs);
   const hungUp = new AbortController();
-  input.on('close', () => hungUp.abort()).resume();
+  finished(input.resume(), () => hungUp.abort());
 
   function send(updated: Session[], removed: string[]): void {
     const events = [

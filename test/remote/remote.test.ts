@@ -189,3 +189,13 @@ describe.skipIf(!hasSsh)('over OpenSSH', () => {
     await expect.poll(() => linkOf(box)).toEqual({ host: 'build', state: 'connected', problem: null });
   });
 });
+
+test('the relay ends with its input, be that a pipe or a file', async () => {
+  const box = sandbox();
+  await box.serve();
+  for (const script of [': | "$@"', 'exec "$@" </dev/null']) {
+    const relay = [process.execPath, CLI, 'remote', 'relay'];
+    expect(await box.exec('sh', ['-c', script, 'sh', ...relay])).toMatchObject({ code: 0, stderr: '' });
+  }
+  expect((await box.perch('remote', 'relay', '--port', 'x')).code).toBe(2);
+});
