@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../common/errors.ts';
-import type { DoctorCheck, Transport } from '../../common/hook-requests.ts';
+import type { DoctorCheck, HookStatus, Transport } from '../../common/hook-requests.ts';
 import type { Settings } from '../../common/settings.ts';
 import { plural } from '../../common/text.ts';
 import { type Hook, perchHooksIn } from '../claude/settings-hooks.ts';
@@ -25,25 +25,25 @@ export interface Patient {
   notify: (() => Promise<Verdict>) | null;
 }
 
+const REPAIR = 'Run: perch hooks install';
+
 export const ok = (detail: string): Verdict => ({ result: 'ok', detail });
 export const warning = (detail: string): Verdict => ({ result: 'warning', detail });
 export const failed = (detail: string): Verdict => ({ result: 'failed', detail });
 
-async function checkClient({ environment, claudeDir }: Target): Promise<Verdict> {
-  const version = await clientVersion(environment, claudeDir);
+async function checkClient({ environment, claudeDir }: Target, status: HookStatus): Promise<Verdict> {
+  const version = status.clientVersion ?? (await clientVersion(environment, claudeDir));
   if (!existsSync(claudeDir)) return warning(`${claudeDir} does not exist. Start Claude Code once.`);
   return version
     ? ok(`Version ${version} uses ${claudeDir}.`)
     : warning(`No claude command and no running session were found for ${claudeDir}.`);
 }
 
-async function checkSettings(target: Target): Promise<Verdict> {
-  const { settingsFile, state, problem } = await hookStatus(target);
-  const repair = 'Run: perch hooks install';
-  if (state === 'absent') return failed(`${settingsFile} has no hooks of Perch's. ${repair}`);
+async function checkSettings(target: Target, { settingsFile, state, problem }: HookStatus): Promise<Verdict> {
+  if (state === 'absent') return failed(`${settingsFile} has no hooks of Perch's. ${REPAIR}`);
   if (state === 'outdated')
-    return warning(`${problem ?? `The hooks in ${settingsFile} are out of date.`} ${repair}`);
-  if (problem) return failed(state === 'missing' ? `${problem} ${repair}` : problem);
+    return warning(`${problem ?? `The hooks in ${settingsFile} are out of date.`} ${REPAIR}`);
+  if (problem) return failed(state === 'missing' ? `${problem} ${REPAIR}` : problem);
   return target.settings.answerFromPerch && !inspect(target).present.includes(ANSWERING)
     ? warning(
         `${settingsFile} has the hooks, but answering needs a newer Claude Code, a POSIX shell and the http transport.`,
@@ -77,26 +77,21 @@ function judgeRoute(environment: Environment, transport: Transport, route: Route
 
 /** Runs each different command that the settings hold. */
 async function checkDelivery(target: Target, patient: Patient): Promise<Verdict | null> {
-  const { state } = await hookStatus(target);
-  if (state === 'unreadable') return null;
   const { file, transport } = inspect(target);
   const observers = perchHooksIn(file.text).filter(({ kind }) => kind !== 'answer');
   let verdict: Verdict | null = null;
   for (const handler of new Map(observers.map((hook) => [hook.handler.command, hook.handler])).values()) {
-    verdict = judgeRoute(
-      target.environment,
-      transport,
-      await trace(target.environment, handler, patient),
-      patient,
-    );
+    const route = await trace(target.environment, handler, patient);
+    verdict = judgeRoute(target.environment, transport, route, patient);
     if (verdict.result !== 'ok') break;
   }
   return verdict;
 }
 
-async function checkSpool(environment: Environment, patient: Patient): Promise<Verdict | null> {
+async function checkSpool(environment: Environment, patient: Patient): Promise<Verdict> {
   const folder = spoolFolder(environment.perchHome);
-  if (!existsSync(folder)) return null;
+  if (!existsSync(folder))
+    return failed(`${folder} is missing, so events are lost while Perch is not running. ${REPAIR}`);
   if (!(await trace(environment, observerHandler(environment, 'file'), patient)))
     return failed(`A test event did not get through ${folder}. Is the disk full, or the folder read-only?`);
   return ok(
@@ -125,12 +120,16 @@ export async function runDoctor(
     const verdict = await check().catch((error: unknown) => failed(messageOf(error)));
     if (verdict) checks.push({ name, ...verdict });
   }
+  let hasHooks = false;
   for (const target of configuredTargets(environment, settings)) {
-    await run('Claude Code', () => checkClient(target));
-    await run('Settings', () => checkSettings(target));
+    const status = await hookStatus(target);
+    await run('Claude Code', () => checkClient(target, status));
+    await run('Settings', () => checkSettings(target, status));
+    if (status.transport === null) continue;
+    hasHooks = true;
     await run('Hook delivery', () => checkDelivery(target, patient));
   }
-  await run('Spool', () => checkSpool(environment, patient));
+  if (hasHooks) await run('Spool', () => checkSpool(environment, patient));
   checks.push({ name: 'Monitor', ...patient.verdict });
   if (patient.notify) await run('Notifications', patient.notify);
   await run('Transcripts', () => checkTranscripts(environment));

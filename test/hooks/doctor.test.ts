@@ -82,8 +82,17 @@ test('without a monitor, names that, and still tries the hook and the spool', as
   fs.rmSync(box.perchHome, { recursive: true });
   expect(await failures(box)).toEqual([
     expect.stringMatching(/^Hook delivery: .*lost/),
+    expect.stringMatching(/^Spool: .*is missing/),
     expect.stringMatching(/^Monitor: .*not running/),
   ]);
+});
+
+test('names the spool when its folder is gone, though events still reach the monitor', async () => {
+  const box = await healthy();
+  fs.rmSync(spoolOf(box), { recursive: true });
+  expect(await failures(box)).toEqual([expect.stringMatching(/^Spool: .*is missing.*perch hooks install/)]);
+  await box.perch('hooks', 'install');
+  expect(await failures(box)).toEqual([]);
 });
 
 test('counts transcript lines that cannot be read', async () => {
