@@ -12,6 +12,7 @@ const RegistryFile = z.object({
   cwd: text,
   procStart: text,
   pidDomain: text,
+  version: text,
   entrypoint: text,
   status: text,
   waitingFor: text,
@@ -29,6 +30,7 @@ export interface RegistryEntry {
   procStart: string | null;
   /** The system, machine and PID namespace in which the PID has its meaning. */
   pidDomain: string | null;
+  version: string | null;
   at: number;
   listing: Listing | null;
   facts: Facts;
@@ -67,6 +69,7 @@ export function parseRegistryEntry(json: string, modifiedAt: number): RegistryEn
     sessionId: file.sessionId,
     procStart: file.procStart ?? null,
     pidDomain: file.pidDomain ?? null,
+    version: file.version ?? null,
     at,
     listing: listingOf(file.status, file.waitingFor, file.statusUpdatedAt ?? at),
     facts: {

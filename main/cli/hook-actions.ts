@@ -12,6 +12,7 @@ import {
 } from '../hooks/installation.ts';
 import { readSettings } from '../store/settings-file.ts';
 import { findMonitor } from './monitor-client.ts';
+import { settingsOrDefaults } from './read-sessions.ts';
 
 const STATE_WORDS: Record<HookStatus['state'], string> = {
   absent: 'not installed',
@@ -41,7 +42,7 @@ export async function install(environment: Environment, transport?: Transport): 
 }
 
 export async function uninstall(environment: Environment): Promise<void> {
-  await forEachTarget(everyTarget(environment, readSettings(environment.perchHome)), async (target) => {
+  await forEachTarget(everyTarget(environment, settingsOrDefaults(environment)), async (target) => {
     const file = claudeSettingsFile(target.claudeDir);
     console.log(
       (await uninstallHooks(target)) ? `Removed the hooks from ${file}` : `Perch has no hooks in ${file}`,

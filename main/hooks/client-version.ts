@@ -3,13 +3,12 @@ import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import compare from 'semver/functions/compare.js';
-import { z } from 'zod';
-import { pidOfRegistryFile } from '../claude/registry-entry.ts';
+import { parseRegistryEntry, pidOfRegistryFile } from '../claude/registry-entry.ts';
 import type { Environment } from '../environment.ts';
+import { createProcessProbe } from '../sources/process-probe.ts';
 import { findProgram, variablesForChild } from '../terminals/programs.ts';
 
 const versionIn = (text: string) => /\b(?:(?:0|[1-9]\d{0,8})\.){2}(?:0|[1-9]\d{0,8})\b/.exec(text)?.[0];
-const RegistryEntry = z.object({ pid: z.int().min(2), version: z.string() });
 
 async function commandVersion(environment: Environment): Promise<string | undefined> {
   const claude = findProgram(environment, 'claude');
@@ -25,20 +24,27 @@ async function commandVersion(environment: Environment): Promise<string | undefi
   }
 }
 
-async function runningVersions(claudeDir: string): Promise<(string | undefined)[]> {
+/** A killed client leaves its registry file, which must not count. */
+async function runningVersions(environment: Environment, claudeDir: string): Promise<(string | undefined)[]> {
   const folder = path.join(claudeDir, 'sessions');
+  const probe = createProcessProbe(environment);
+  async function versionOf(name: string) {
+    const pid = pidOfRegistryFile(name);
+    if (pid === null) return undefined;
+    const entry = parseRegistryEntry(await readFile(path.join(folder, name), 'utf8'), 0);
+    if (probe.isForeign(entry.pidDomain)) return undefined;
+    const sighting = probe.glance(pid);
+    const start = probe.startOf(entry.procStart);
+    const runs = sighting.state !== 'gone' && (start === null || start === sighting.start);
+    return runs ? versionIn(entry.version ?? '') : undefined;
+  }
   const names = await readdir(folder).catch(() => []);
-  const versionOf = async (name: string) => {
-    const { pid, version } = RegistryEntry.parse(JSON.parse(await readFile(path.join(folder, name), 'utf8')));
-    process.kill(pid, 0);
-    return versionIn(version);
-  };
-  return Promise.all(names.filter(pidOfRegistryFile).map((name) => versionOf(name).catch(() => undefined)));
+  return Promise.all(names.map((name) => versionOf(name).catch(() => undefined)));
 }
 
 /** The oldest client that reads this folder's settings: an editor may bring an older one of its own. */
 export async function clientVersion(environment: Environment, claudeDir: string): Promise<string | null> {
-  const versions = await Promise.all([commandVersion(environment), runningVersions(claudeDir)]);
+  const versions = await Promise.all([commandVersion(environment), runningVersions(environment, claudeDir)]);
   const known = versions.flat().filter((version) => version !== undefined);
   return known.toSorted((a, b) => compare(a, b))[0] ?? null;
 }

@@ -168,7 +168,8 @@ test('without a claude command, goes by running sessions, or else keeps to the o
   expect((await hooks(box, 'install')).stderr).toContain('Claude Code was not found');
   expect(events(box)).toHaveLength(9);
 
-  const register = (pid, version) => box.write(`.claude/sessions/${pid}.json`, { pid, version });
+  const register = (pid, version) =>
+    box.write(`.claude/sessions/${pid}.json`, { pid, sessionId: 's', version });
   const current = register(process.pid, '2.1.358');
   await hooks(box, 'install');
   expect(events(box)).toContain('Interrupt');
@@ -182,6 +183,25 @@ test('without a claude command, goes by running sessions, or else keeps to the o
   await hooks(box, 'install');
   expect(events(box)).toContain('StopFailure');
   expect(events(box)).not.toContain('Interrupt');
+});
+
+test.each([
+  ['whose PID another process has taken', { procStart: '1' }],
+  ['from another PID namespace', { pidDomain: 'linux::pid:[1]' }],
+])('is not held back by the version in a registry file %s', async (_, fields) => {
+  const box = sandbox();
+  const { pid } = box.standIn();
+  box.write(`.claude/sessions/${pid}.json`, { pid, sessionId: 's', version: '2.1.80', ...fields });
+  await hooks(box, 'install');
+  expect(events(box)).toContain('Interrupt');
+});
+
+test("uninstalls even when Perch's own settings are damaged", async () => {
+  const box = sandbox();
+  await hooks(box, 'install');
+  box.write(path.join(box.perchHome, 'settings.json'), '{"theme":');
+  expect(await hooks(box, 'uninstall')).toMatchObject({ code: 0, stderr: expect.stringContaining('line 1') });
+  expect(box.readJson('.claude/settings.json')).toEqual({});
 });
 
 test('covers every Claude folder, whatever happens in one of them', async () => {
