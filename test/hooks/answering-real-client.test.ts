@@ -73,6 +73,35 @@ describe.skipIf(!hasPackages('tmux'))('with the real client', () => {
     ).toMatch(/Inside a.*Not b|Not b.*Inside a/s);
   });
 
+  test('takes the same command, asked again after the terminal allowed it, for a new request', async () => {
+    const { box, client, pane, decide, prompt, decisions } = await setUp();
+    const append = toolCall('Bash', { command: 'echo once >> log' });
+    await prompt('twice over', append, append);
+    const first = await offered(box);
+    await pane.accept();
+    await expect.poll(async () => (await offered(box)).id).not.toBe(first.id);
+    await expect(decide(first.id, { kind: 'allow' })).rejects.toThrow('already been answered');
+    await decide((await offered(box)).id, { kind: 'deny', message: 'Once is enough.' });
+    await pane.waitFor('Finished twice over.');
+    expect(fs.readFileSync(path.join(client.project(), 'log'), 'utf8')).toBe('once\n');
+    expect(await decisions()).toEqual(['Denied from Perch: Bash: echo once >> log']);
+  });
+
+  test('shows the whole diff of a long file, then of an edit, and allows each', async () => {
+    const { box, client, pane, decide, prompt } = await setUp();
+    const file_path = path.join(client.project(), 'notes.txt');
+    const filler = 'A line of text.\n'.repeat(2000);
+    const write = toolCall('Write', { file_path, content: `${filler}old\n` });
+    await prompt('some notes', write, toolCall('Edit', { file_path, old_string: 'old', new_string: 'new' }));
+    for (const change of ['+A line of text.\n+old', '-old\n+new']) {
+      const { id, ask } = await offered(box);
+      expect(ask).toMatchObject({ format: 'diff', cut: false, text: expect.stringContaining(change) });
+      await decide(id, { kind: 'allow' });
+    }
+    await pane.waitFor('Finished some notes.');
+    expect(fs.readFileSync(file_path, 'utf8')).toBe(`${filler}new\n`);
+  });
+
   test('answers a question', async () => {
     const { box, client, pane, decide, prompt } = await setUp();
     const options = ['SQLite', 'Postgres'].map((label) => ({ label, description: label }));
