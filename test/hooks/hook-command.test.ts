@@ -6,6 +6,7 @@ import { installHooks } from '../../main/hooks/installation.ts';
 import { readSpool } from '../../main/sources/spool.ts';
 import { writeServerFile } from '../../main/store/server-file.ts';
 import { readSettings } from '../../main/store/settings-file.ts';
+import { findTestProgram } from '../support/conda-programs.ts';
 import { fireHook, handlersOf, spoolOf } from '../support/installed-hooks.ts';
 import { listen } from '../support/listener.ts';
 import { kill } from '../support/sandbox.ts';
@@ -14,7 +15,7 @@ import { sandbox } from '../support/test-sandbox.ts';
 const STOP = { session_id: 's', hook_event_name: 'Stop', text: '%s \\n $(id) é 🙂' };
 const TOKEN = 'a-token-that-must-stay-home';
 const APPROVAL = '{"hookSpecificOutput":{"decision":{"behavior":"allow"}}}';
-const pwsh = which.sync('pwsh', { nothrow: true });
+const pwsh = findTestProgram('pwsh');
 const spooled = (box) => readSpool(spoolOf(box)).events;
 
 async function install(platform = 'linux') {

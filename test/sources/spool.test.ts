@@ -113,23 +113,23 @@ test('removing an event spares a newer one that has taken its slot', async () =>
 });
 
 const inNamespace = ['unshare', '--user', '--map-root-user', '--pid', '--fork', '--mount-proc', 'sh'];
-test.skipIf(spawnSync(inNamespace[0], [...inNamespace.slice(1), '-c', 'true']).status !== 0)(
-  'a PID from another namespace is never judged against local processes',
-  async () => {
-    const box = await spooling();
-    await box.serve();
-    const local = box.standIn();
-    const prompt = (session_id) => ({ session_id, hook_event_name: 'UserPromptSubmit' });
-    await fireHook(box, prompt('outside'), { pid: local.pid });
-    await fireHook(box, prompt('inside'), { pid: local.pid, shell: inNamespace });
-    await expect.poll(() => box.session('inside')).toMatchObject({ status: 'working', pid: null });
-    expect(await box.session('outside')).toMatchObject({ status: 'working', pid: local.pid });
+const canUnshare = spawnSync(inNamespace[0], [...inNamespace.slice(1), '-c', 'true']).status === 0;
+if (!canUnshare) console.warn('Skipping a test. It needs a PID namespace, which unshare was refused.');
 
-    await kill(local);
-    await expect.poll(() => box.session('outside')).toMatchObject({ status: 'done' });
-    expect(await box.session('inside')).toMatchObject({ status: 'working' });
-  },
-);
+test.skipIf(!canUnshare)('a PID from another namespace is never judged against local processes', async () => {
+  const box = await spooling();
+  await box.serve();
+  const local = box.standIn();
+  const prompt = (session_id) => ({ session_id, hook_event_name: 'UserPromptSubmit' });
+  await fireHook(box, prompt('outside'), { pid: local.pid });
+  await fireHook(box, prompt('inside'), { pid: local.pid, shell: inNamespace });
+  await expect.poll(() => box.session('inside')).toMatchObject({ status: 'working', pid: null });
+  expect(await box.session('outside')).toMatchObject({ status: 'working', pid: local.pid });
+
+  await kill(local);
+  await expect.poll(() => box.session('outside')).toMatchObject({ status: 'done' });
+  expect(await box.session('inside')).toMatchObject({ status: 'working' });
+});
 
 test('marks a PID from another machine as foreign, and takes no PID below 2', async () => {
   const box = await spooling();

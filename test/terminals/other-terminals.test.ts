@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import which from 'which';
 import { findPane } from '../../main/terminals/choose-adapter.ts';
 import { jump } from '../../main/terminals/jump.ts';
 import { lineageOf } from '../../main/terminals/process-tree.ts';
 import { locate } from '../../main/terminals/spot.ts';
+import { findTestProgram } from '../support/conda-programs.ts';
 import { until } from '../support/sandbox.ts';
 import { hasPackages } from '../support/system-packages.ts';
 import {
@@ -22,7 +22,7 @@ import { startXServer, X_PACKAGES } from '../support/x-server.ts';
 
 const hasX = hasPackages('xterm', ...X_PACKAGES);
 const hasKitty = hasX && hasPackages('kitty', 'libgl1-mesa-dri', 'libglx-mesa0', 'libgl1');
-const ZELLIJ = which.sync('zellij', { nothrow: true });
+const ZELLIJ = hasX && findTestProgram('zellij');
 
 // Not through isInFront, which on a loaded machine gives up before these programs answer.
 async function isSelected({ environment }, pid) {
@@ -58,38 +58,35 @@ test.skipIf(!hasKitty)('goes to the very tab in kitty', async () => {
   await expect.poll(() => isSelected(box, pid)).toBe(true);
 });
 
-// Debian has no Zellij, so this test exists only where one is on the PATH.
-if (hasX && ZELLIJ) {
-  test('goes to the very pane in Zellij, and raises the xterm around it', async () => {
-    const box = sandbox();
-    fs.symlinkSync(ZELLIJ, path.join(box.home, 'bin/zellij'));
-    Object.assign(box.env, { TMPDIR: box.home, SHELL: '/bin/sh' });
-    box.write('.config/zellij/config.kdl', 'show_startup_tips false\nshow_release_notes false\n');
-    await startXServer(box);
-    const name = path.basename(box.home);
-    const action = async (...args) => (await box.exec('zellij', ['-s', name, 'action', ...args])).stdout;
-    await detach(box, ['xterm', '-T', 'viewer', '-e', 'zellij', '-s', name]);
+test.skipIf(!ZELLIJ)('goes to the very pane in Zellij, and raises the xterm around it', async () => {
+  const box = sandbox();
+  fs.symlinkSync(ZELLIJ, path.join(box.home, 'bin/zellij'));
+  Object.assign(box.env, { TMPDIR: box.home, SHELL: '/bin/sh' });
+  box.write('.config/zellij/config.kdl', 'show_startup_tips false\nshow_release_notes false\n');
+  await startXServer(box);
+  const name = path.basename(box.home);
+  const action = async (...args) => (await box.exec('zellij', ['-s', name, 'action', ...args])).stdout;
+  await detach(box, ['xterm', '-T', 'viewer', '-e', 'zellij', '-s', name]);
 
-    await until(async () => (await action('list-clients')).includes('terminal_0'));
+  await until(async () => (await action('list-clients')).includes('terminal_0'));
 
-    const process = standIn(box);
-    await action('new-pane', '--', ...process.command);
-    const pid = await process.pid();
-    const [, server] = await lineageOf(box.environment, pid);
-    box.onClose(() => killIfRunning(server.pid));
-    const session = sessionOf(box, pid);
-    await action('new-pane');
-    await action('new-tab');
-    await until(async () => (await action('list-clients')).includes('terminal_3'));
-    expect(await isSelected(box, pid)).toBe(false);
-    await startXterm(box, 'elsewhere');
+  const process = standIn(box);
+  await action('new-pane', '--', ...process.command);
+  const pid = await process.pid();
+  const [, server] = await lineageOf(box.environment, pid);
+  box.onClose(() => killIfRunning(server.pid));
+  const session = sessionOf(box, pid);
+  await action('new-pane');
+  await action('new-tab');
+  await until(async () => (await action('list-clients')).includes('terminal_3'));
+  expect(await isSelected(box, pid)).toBe(false);
+  await startXterm(box, 'elsewhere');
 
-    expect(await jump(box.environment, session, pid)).toMatchObject({
-      raised: true,
-      place: `shop is in Zellij session ${name}.`,
-    });
-    expect(await action('list-clients')).toContain('terminal_1');
-    expect(await frontWindow(box)).not.toBe('elsewhere');
-    await expect.poll(() => isSelected(box, pid)).toBe(true);
+  expect(await jump(box.environment, session, pid)).toMatchObject({
+    raised: true,
+    place: `shop is in Zellij session ${name}.`,
   });
-}
+  expect(await action('list-clients')).toContain('terminal_1');
+  expect(await frontWindow(box)).not.toBe('elsewhere');
+  await expect.poll(() => isSelected(box, pid)).toBe(true);
+});
