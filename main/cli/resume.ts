@@ -5,7 +5,7 @@ import { nameOf } from '../../common/session-groups.ts';
 import { oneLine, plural } from '../../common/text.ts';
 import type { Environment } from '../environment.ts';
 import { createResumer, launchOf } from '../sessions/resume.ts';
-import { resumeCommand } from '../terminals/launch.ts';
+import { resumeCommand } from '../terminals/resume-command.ts';
 import { findSession } from './find-session.ts';
 import { findMonitor } from './monitor-client.ts';
 import { readSessions, settingsOrDefaults } from './read-sessions.ts';

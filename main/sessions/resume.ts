@@ -3,7 +3,8 @@ import type { ResumeResult } from '../../common/session-requests.ts';
 import type { Session } from '../../common/session.ts';
 import type { Settings } from '../../common/settings.ts';
 import type { Environment } from '../environment.ts';
-import { type Launch, launchSessions } from '../terminals/launch.ts';
+import { launchSessions } from '../terminals/launch.ts';
+import type { Launch } from '../terminals/resume-command.ts';
 
 /** A client that was just launched takes a while to show up, and must not be launched again meanwhile. */
 const STARTING_MS = 20_000;

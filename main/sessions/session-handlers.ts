@@ -7,7 +7,7 @@ import type { Context } from '../context.ts';
 import { claudeDirsOf } from '../environment.ts';
 import { handle, type Handlers, NoInput, reasonOf } from '../handlers.ts';
 import type { SessionStore } from '../store/session-store.ts';
-import { resumeCommand } from '../terminals/launch.ts';
+import { resumeCommand } from '../terminals/resume-command.ts';
 import type { Warnings } from '../warnings.ts';
 import type { Board } from './board.ts';
 import { createResumer, launchOf } from './resume.ts';

@@ -10,8 +10,6 @@ import { findClaude, type Launch, resumeProgram } from './resume-command.ts';
 import { findOpener } from './terminal-window.ts';
 import { openTmuxWindow } from './tmux-window.ts';
 
-export { type Launch, resumeCommand } from './resume-command.ts';
-
 const BY_HAND = 'Run its resume command yourself';
 
 /** Starts each session in a window of its own, in order. One failure does not stop the rest. */

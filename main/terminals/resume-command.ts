@@ -13,8 +13,18 @@ export interface Launch {
 }
 
 function checkedId({ id }: Launch): string {
-  if (!/^[^-]/.test(id)) throw new Error(`${JSON.stringify(id)} is not a session id.`);
+  if (!/^(?!-)\P{Cc}+$/u.test(id)) throw new Error(`${JSON.stringify(id)} is not a session id.`);
   return id;
+}
+
+/** A control code would split the line, or be obeyed by the terminal that shows it, so printf spells it. */
+function quoteFolder(folder: string): string {
+  if (!/\p{Cc}/u.test(folder)) return shellQuote(folder);
+  const format = folder.replace(/[\p{Cc}%\\]/gu, (character) =>
+    [...Buffer.from(character)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join(''),
+  );
+  // Without the slash, the shell would drop a final newline.
+  return `"$(printf ${shellQuote(`${format}/`)})"`;
 }
 
 const usesOwnDir = (environment: Environment, { claudeDir }: Launch) =>
@@ -44,7 +54,7 @@ export function resumeCommand(environment: Environment, launch: Launch): string 
   if (environment.platform === 'win32') return powerShellLine(launch, 'claude', configDir);
   const unset = configDir === null ? 'env -u CLAUDE_CONFIG_DIR ' : '';
   const prefix = configDir ? `CLAUDE_CONFIG_DIR=${shellQuote(configDir)} ` : unset;
-  return `cd ${shellQuote(launch.cwd)} && ${prefix}${shellLine(['claude', '--resume', checkedId(launch)])}`;
+  return `cd ${quoteFolder(launch.cwd)} && ${prefix}${shellLine(['claude', '--resume', checkedId(launch)])}`;
 }
 
 /** The user's shell as a terminal starts it, so that it reads the profile that a desktop app never saw. */
@@ -63,6 +73,14 @@ export async function findClaude(environment: Environment): Promise<string | nul
   return printed.split('\n').findLast((line) => line.startsWith('/')) ?? null;
 }
 
+/**
+ * Takes the client's exit status. After Ctrl-Z the client asks for `fg`, and there is no prompt to type it
+ * at, so any line continues it. It recurses because bash leaves a loop when a job stops.
+ */
+const AFTERWARDS =
+  'afterwards() { case $1:$(kill -l $1 2>/dev/null) in 0:*) ;; *:TSTP|*:STOP) read -r line; fg >/dev/null; afterwards $?;; ' +
+  `*) printf '\\nPress Enter to close. '; read -r line;; esac; }`;
+
 /** The program and arguments that resume a session in a new window. */
 export function resumeProgram(environment: Environment, launch: Launch, claude: string): string[] {
   const configDir = configDirOf(environment, launch);
@@ -74,7 +92,10 @@ export function resumeProgram(environment: Environment, launch: Launch, claude: 
   const script = [
     `unset CLAUDE_CONFIG_DIR ELECTRON_RUN_AS_NODE ${OF_PARENT_CLAUDE.join(' ')}`,
     ...(configDir ? [`export CLAUDE_CONFIG_DIR=${shellQuote(configDir)}`] : []),
-    `cd ${shellQuote(launch.cwd)} && ${shellLine([claude, '--resume', checkedId(launch)])} || { printf '\\nPress Enter to close. '; read -r line; }`,
+    AFTERWARDS,
+    'set -m',
+    `cd ${shellQuote(launch.cwd)} && ${shellLine([claude, '--resume', checkedId(launch)])}`,
+    'afterwards $?',
   ].join('; ');
   const shell = profileShell(environment);
   // The script travels in a variable because fish quotes differently.

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { shellQuote } from '../../common/shell.ts';
 import { MockApi } from './mock-api.ts';
 import { ROOT, until } from './sandbox.ts';
+import { killIfRunning } from './terminals.ts';
 
 export const CLAUDE = path.join(ROOT, 'node_modules/@anthropic-ai/claude-code/bin/claude.exe');
 const KEY = 'sk-ant-made-up-for-tests-00000000000000000000';
@@ -12,6 +13,16 @@ function isRunning(pid) {
     return !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
   } catch {
     return false;
+  }
+}
+
+/** A resumed client is a job of the pane's shell, in a process group of its own. */
+function foregroundOf(pid) {
+  try {
+    const group = Number(fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ')[5]);
+    return group > 1 ? group : Number(pid);
+  } catch {
+    return Number(pid);
   }
 }
 
@@ -175,9 +186,9 @@ export class RealClient {
 
   async #close() {
     const panes = await this.tmux('list-panes', '-a', '-F', '#{pane_pid}').catch(() => '');
-    const pids = (panes.match(/\d+/g) ?? []).map(Number);
+    const pids = (panes.match(/\d+/g) ?? []).flatMap((pid) => [Number(pid), foregroundOf(pid)]);
     // A client that is asked to leave goes on writing into the folder that is about to be removed.
-    for (const pid of pids.filter(isRunning)) process.kill(-pid, 'SIGKILL');
+    for (const pid of pids.filter(isRunning)) killIfRunning(-pid);
     await this.tmux('kill-server').catch(() => {});
     await until(() => !pids.some(isRunning));
   }

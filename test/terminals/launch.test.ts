@@ -3,14 +3,16 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Settings } from '../../common/settings.ts';
-import { launchSessions, resumeCommand } from '../../main/terminals/launch.ts';
-import { resumeProgram } from '../../main/terminals/resume-command.ts';
+import { launchSessions } from '../../main/terminals/launch.ts';
+import { resumeCommand, resumeProgram } from '../../main/terminals/resume-command.ts';
+import { findTestProgram } from '../support/conda-programs.ts';
 import { until } from '../support/sandbox.ts';
 import { hasPackages } from '../support/system-packages.ts';
 import { killIfRunning, recorder, tmuxIn } from '../support/terminals.ts';
 import { sandbox } from '../support/test-sandbox.ts';
 import { startXServer, X_PACKAGES } from '../support/x-server.ts';
 
+const pwsh = findTestProgram('pwsh');
 const hasTerminals = hasPackages('tmux', 'xterm', ...X_PACKAGES);
 const AWKWARD = `it's $(touch ran) \`touch ran\` #(touch ran) #{pid} "é" \\ \n;`;
 
@@ -65,7 +67,7 @@ describe('the resume command', () => {
     );
   });
 
-  test.each(['--dangerously-skip-permissions', ''])('refuses the id %j', (id) => {
+  test.each(['--dangerously-skip-permissions', '', 'a\nb'])('refuses the id %j', (id) => {
     expect(() => lineFor({ id })).toThrow('is not a session id');
   });
 
@@ -82,17 +84,37 @@ describe('the resume command', () => {
     expect(() => resumeCommand(onWindows, { ...fields, id: 'a&b' })).toThrow('is not a session id');
   });
 
-  test.skipIf(process.platform === 'win32')('hands any folder and id to the shell as data', async () => {
+  test.skipIf(!pwsh)('hands a folder to PowerShell as data, and starts nothing if it is gone', async () => {
     const box = sandbox();
-    const calls = recorder(box, 'claude', 'printf %s "$PWD"');
-    const text = fc.string({ unit: fc.constantFrom(...`'"\\$\`;&|(){}*?~#!= \n\té-`), maxLength: 12 });
-    const property = fc.asyncProperty(text, text, async (name, id) => {
-      const one = launchIn(box, `x${name}`, { id: `x${id}` });
-      expect((await box.exec('sh', ['-c', resumeCommand(box.environment, one)])).stdout).toBe(one.cwd);
-      expect(calls().at(-1)).toEqual(['--resume', one.id]);
-    });
-    await fc.assert(property, { seed: 7, numRuns: 40 });
+    const calls = recorder(box, 'claude', 'printf %s "$PWD|$CLAUDE_CONFIG_DIR"');
+    const launch = launchIn(box, `it's ’$(touch x)’ [a]; "é"`, { id: 'abc-1', claudeDir: '/o’ther' });
+    const onWindows = { ...box.environment, platform: 'win32' };
+    const [, , ...args] = resumeProgram(onWindows, launch, path.join(box.home, 'bin/claude'));
+    expect((await box.exec(pwsh, ['-NoProfile', ...args])).stdout).toBe(`${launch.cwd}|/o’ther`);
+    fs.rmdirSync(launch.cwd);
+    await box.exec(pwsh, ['-NoProfile', ...args]);
+    expect(calls()).toEqual([['--resume', 'abc-1']]);
   });
+
+  test.skipIf(process.platform === 'win32')(
+    'is one printable line that hands any folder and id to the shell as data',
+    async () => {
+      const box = sandbox();
+      const calls = recorder(box, 'claude', 'printf %s "$PWD"');
+      const text = fc.string({
+        unit: fc.constantFrom(...`'"\\$\`;&|(){}*?~#!= \n\t\x1b\x9b%é-`),
+        maxLength: 12,
+      });
+      const property = fc.asyncProperty(text, text, async (name, id) => {
+        const one = launchIn(box, `x${name}`, { id: `x${id.replace(/\p{Cc}/gu, '')}` });
+        const line = resumeCommand(box.environment, one);
+        expect(line).not.toMatch(/\p{Cc}/u);
+        expect((await box.exec('sh', ['-c', line])).stdout).toBe(one.cwd);
+        expect(calls().at(-1)).toEqual(['--resume', one.id]);
+      });
+      await fc.assert(property, { seed: 7, numRuns: 40 });
+    },
+  );
 });
 
 describe.skipIf(!hasTerminals)('launching', () => {
@@ -102,7 +124,7 @@ describe.skipIf(!hasTerminals)('launching', () => {
     const started = installClaude(box);
     const launches = [
       launchIn(box, 'shop'),
-      launchIn(box, AWKWARD, { id: AWKWARD, title: '#(touch ran) #{pid};' }),
+      launchIn(box, AWKWARD, { id: AWKWARD.replace('\n', ''), title: '#(touch ran) #{pid};' }),
     ];
     const place = 'tmux session perch (tmux attach -t perch)';
     expect(await launch(box, launches)).toEqual(launches.map(({ id }) => ({ id, error: null, place })));
@@ -114,6 +136,24 @@ describe.skipIf(!hasTerminals)('launching', () => {
       fs.readdirSync(box.home, { recursive: true }).filter((file) => path.basename(file) === 'ran'),
     ).toEqual([]);
   });
+
+  test.each(['dash', 'bash'])(
+    'in %s, continues a session after each Ctrl-Z, and stays if it fails',
+    async (sh) => {
+      const box = sandbox();
+      const tmux = tmuxIn(box);
+      const suspends = 'for round in 1 2; do echo "Round $round"; kill -TSTP 0; done; exit 3';
+      const claude = box.write('bin/claude', `#!/bin/sh\n${suspends}\n`, { mode: 0o755 });
+      const [, ...args] = resumeProgram(box.environment, launchIn(box, 'shop'), claude);
+      await tmux('new-session', '-d', sh, ...args);
+      const screen = () => tmux('capture-pane', '-p');
+      for (const round of [1, 2]) {
+        await expect.poll(screen).toContain(`Round ${round}`);
+        await tmux('send-keys', 'fg', 'Enter');
+      }
+      await expect.poll(screen).toMatch(/Round 1.*fg.*Round 2.*fg.*Press Enter to close/s);
+    },
+  );
 
   test('goes back to the socket and session that it was in, though a restart removed them', async () => {
     const box = sandbox();
