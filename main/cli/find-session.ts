@@ -3,6 +3,8 @@ import { oneLine } from '../../common/text.ts';
 
 /** The session with this id, or with an id that starts so, as `perch status` prints it. */
 export function findSession({ sessions, resumable, recentlyClosed }: SessionLists, id: string): Session {
+  // An unset variable in a script must not pick whichever session there is.
+  if (!id) throw new Error('The id is empty. "perch status" lists the sessions.');
   const all = [...sessions, ...resumable, ...recentlyClosed];
   const startsSo = ({ id: whole, host }: Session) =>
     whole.startsWith(id) || (host !== null && whole.startsWith(`${host.name}/${id}`));

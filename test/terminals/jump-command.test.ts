@@ -64,6 +64,7 @@ describe.skipIf(!hasTerminals)('perch jump', () => {
     const failure = (text) => ({ code: 1, stdout: '', stderr: expect.stringContaining(text) });
     expect(await box.perch('jump')).toEqual(failure('No session is waiting'));
     expect(await box.perch('jump', 'ab')).toEqual(failure('More than one'));
+    expect(await box.perch('jump', '')).toEqual(failure('The id is empty'));
     expect(await box.perch('jump', 'x')).toEqual(failure("No session's id"));
     expect(await box.perch('jump', 'boxed')).toEqual(failure('no process that Perch can see'));
     expect(await box.perch('jump', 'abd')).toMatchObject({
