@@ -27,7 +27,7 @@ function postScript(environment: Environment): string {
   return [
     `m=; IFS=':,}' read -r k n k k k m k <"\${d%/*}/server.json"; ${monitorRuns(environment)} &&`,
     `[ "$(printf %s "$1" | ${CURL} -m 1 -H "X-Claude-PID: \${CLAUDE_PID:-$PPID}" -H "X-Perch-Hook: $$"`,
-    `"http://127.0.0.1:$n/api/live/hook")" = '{"ok":true}' ] && exit 0;`,
+    `-H "X-Claude-Entrypoint: $CLAUDE_CODE_ENTRYPOINT" "http://127.0.0.1:$n/api/live/hook")" = '{"ok":true}' ] && exit 0;`,
   ].join(' ');
 }
 

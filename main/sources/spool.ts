@@ -15,7 +15,7 @@ import { ownPidDomain } from './procfs.ts';
 
 /**
  * Events that a hook could not deliver wait in a ring of files named by number. Each has one header line,
- * `perch1 PID HOOK_PID TRY MACHINE:NAMESPACE`, then the payload or, of a long one, both its ends.
+ * `perch1 PID HOOK_PID TRY MACHINE:NAMESPACE [ENTRYPOINT]`, then the payload or, of a long one, both its ends.
  * So the spool never passes 16,381 files of 16 KiB, 256 MiB in all.
  */
 const SLOTS = 16_381;
@@ -24,7 +24,7 @@ const HEAD_BYTES = 14_000;
 const TAIL_BYTES = 2000;
 /** On this try the hook gives up looking for a free slot and drops an older event. */
 const LAST_TRY = 33;
-const HEADER = /^perch1 (\S*) (\d+) (\d+) (.*)\n/;
+const HEADER = /^perch1 (\S*) (\d+) (\d+) (\S*)(?: (.*))?\n/;
 /** A file that is still incomplete after this long has lost its writer. */
 const WRITING_MS = 10_000;
 
@@ -36,7 +36,7 @@ const DOMAIN_SCRIPT =
 export const SPOOL_SCRIPT = [
   `${DOMAIN_SCRIPT} umask 077; set -C; i=0;`,
   `while [ $((i+=1)) -le ${LAST_TRY} ]; do f=$d/$((($$+i*i*127)%${SLOTS})); [ $i = ${LAST_TRY} ] && rm -f "$f";`,
-  `{ printf 'perch1 %.9s %s %s %.99s\\n%.${HEAD_BYTES}s' "\${CLAUDE_PID:-$PPID}" $$ $i "$h:$n" "$1";`,
+  `{ printf 'perch1 %.9s %s %s %.99s %.40s\\n%.${HEAD_BYTES}s' "\${CLAUDE_PID:-$PPID}" $$ $i "$h:$n" "$CLAUDE_CODE_ENTRYPOINT" "$1";`,
   `[ \${#1} -le ${HEAD_BYTES} ] || printf %s "$1" | tail -c ${TAIL_BYTES}; exit 0; } >"$f"; done; exit 0`,
 ].join(' ');
 
@@ -45,7 +45,7 @@ export const POWERSHELL_SPOOL_SCRIPT = [
   `if ($b.Length -gt ${HEAD_BYTES}) { $b = $b[0..${HEAD_BYTES - 1}] + $b[-${TAIL_BYTES}..-1] };`,
   `foreach ($i in 1..${LAST_TRY}) { try { $f = [IO.Path]::Combine($d, [string](($PID + $i * $i * 127) % ${SLOTS}));`,
   `if ($i -eq ${LAST_TRY}) { [IO.File]::Delete($f) }; $w = [IO.File]::Open($f, 'CreateNew', 'Write', 'Read');`,
-  `$e = [Text.Encoding]::ASCII.GetBytes(('perch1 {0} {1} {2} :' -f $p, $PID, $i) + [char]10) + $b;`,
+  `$e = [Text.Encoding]::ASCII.GetBytes(('perch1 {0} {1} {2} : {3}' -f $p, $PID, $i, $env:CLAUDE_CODE_ENTRYPOINT) + [char]10) + $b;`,
   '$w.Write([byte[]]$e, 0, $e.Length); $w.Close(); exit 0 } catch {} }',
 ].join(' ');
 
@@ -56,6 +56,8 @@ export interface SpooledHook {
   at: number;
   pid: number | null;
   hookPid: number | null;
+  /** How the client was started, such as `cli` or `sdk-ts`. */
+  entrypoint: string | null;
   /** The PIDs belong to another namespace or machine, and say nothing about processes here. */
   foreign: boolean;
   payload: unknown;
@@ -86,20 +88,24 @@ function readSlot(file: string, buffer: Buffer): { bytes: Buffer; at: number } {
 }
 
 /** Throws unless the slot is complete: no proper prefix of an object parses, and a cut one has a fixed size. */
-function parseSlot(bytes: Buffer) {
+function parseSlot(bytes: Buffer, here: string) {
   const body = bytes.subarray(bytes.indexOf('\n') + 1);
-  const [, pid, hookPid, tries, domain] =
+  const [, pid, hookPid, tries, domain, entrypoint] =
     HEADER.exec(bytes.toString('latin1', 0, bytes.length - body.length)) ?? [];
   if (domain === undefined) throw new Error('The header is incomplete.');
   const payload: unknown =
     body.length === HEAD_BYTES + TAIL_BYTES
       ? salvagePayload(body.subarray(0, HEAD_BYTES), body.subarray(HEAD_BYTES))
       : JSON.parse(body.toString());
+  const foreign = plainDomain(domain) !== here;
+  // In a container the client is often process 1. Here that would only mean that it had gone.
+  const leastPid = foreign ? 1 : 2;
   return {
-    pid: /^\d+$/.test(pid ?? '') && Number(pid) > 1 ? Number(pid) : null,
+    pid: /^\d+$/.test(pid ?? '') && Number(pid) >= leastPid ? Number(pid) : null,
     hookPid: Number(hookPid),
     displacedAnother: Number(tries) === LAST_TRY,
-    domain: plainDomain(domain),
+    entrypoint: entrypoint || null,
+    foreign,
     payload,
   };
 }
@@ -135,8 +141,8 @@ export function readSpool(folder: string): { events: SpooledHook[]; lost: number
     const file = path.join(folder, slot);
     try {
       const { bytes, at } = readSlot(file, buffer);
-      const { pid, hookPid, displacedAnother, domain, payload } = parseSlot(bytes);
-      events.push({ key: keyOf(slot, at), at, pid, hookPid, foreign: domain !== here, payload });
+      const { displacedAnother, ...event } = parseSlot(bytes, here);
+      events.push({ key: keyOf(slot, at), at, ...event });
       if (displacedAnother) lost += 1;
     } catch {
       if (discardIfAbandoned(file)) lost += 1;

@@ -63,6 +63,15 @@ for (const { name, platform, shell } of [
       expect(spooled(box)).toEqual([]);
     });
 
+    test('says how the client was started, in the post and in the spool', async () => {
+      const box = await install(platform);
+      const { requests } = await receiver(box, (response) => response.destroy());
+      await fire(box, STOP, { CLAUDE_CODE_ENTRYPOINT: 'sdk-ts' });
+      await fire(box);
+      expect(requests[0].headers['x-claude-entrypoint']).toBe('sdk-ts');
+      expect(spooled(box).map(({ entrypoint }) => entrypoint)).toEqual(['sdk-ts', null]);
+    });
+
     test('ignores proxies and .curlrc', async () => {
       const box = await install(platform);
       const proxy = await listen(box, (response) => response.end('A proxy was here'));

@@ -50,3 +50,15 @@ test("deleting Perch's folder without uninstalling leaves the client unharmed", 
   expect(fs.existsSync(`${client.project()}/made`)).toBe(true);
   expect(fs.existsSync(box.perchHome)).toBe(false);
 });
+
+test('a script that ran while Perch was down, and left no transcript, is not offered for resuming', async () => {
+  const { box, client } = await hookedClient();
+  await client.print('make a file', { args: ['--allowedTools', 'Bash', '--no-session-persistence'] });
+  await expect.poll(() => names(box)).toContain('SessionEnd');
+  await box.serve();
+  expect(await box.call('sessions.list')).toMatchObject({
+    sessions: [],
+    resumable: [],
+    recentlyClosed: [{ lifecycle: 'closed', scripted: true }],
+  });
+});

@@ -3,7 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { age as ageSessions } from '../../main/core/limits.ts';
 import { readSpool, removeSpooled } from '../../main/sources/spool.ts';
+import { restore } from '../../main/store/restore.ts';
 import { fireHook, spoolOf } from '../support/installed-hooks.ts';
 import { kill } from '../support/sandbox.ts';
 import { sandbox } from '../support/test-sandbox.ts';
@@ -12,6 +14,15 @@ const stop = (fields = {}) => ({ session_id: 's', hook_event_name: 'Stop', ...fi
 const slots = (box) => fs.readdirSync(spoolOf(box)).map((name) => path.join(spoolOf(box), name));
 const payloads = (box) => readSpool(spoolOf(box)).events.map(({ payload }) => payload);
 const age = (file) => fs.lutimesSync(file, new Date(0), new Date(Date.now() - 60_000));
+
+/** Makes the spooled events look as if they came from another machine. */
+function moveElsewhere(box) {
+  for (const file of slots(box)) {
+    const { mtime } = fs.statSync(file);
+    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/ \w*:/, ' other:'));
+    fs.utimesSync(file, mtime, mtime);
+  }
+}
 
 async function spooling(transport = 'file') {
   const box = sandbox();
@@ -131,12 +142,34 @@ test.skipIf(!canUnshare)('a PID from another namespace is never judged against l
   expect(await box.session('inside')).toMatchObject({ status: 'working' });
 });
 
-test('marks a PID from another machine as foreign, and takes no PID below 2', async () => {
+test('marks a PID from another machine as foreign, and takes process 1 only from there', async () => {
   const box = await spooling();
-  for (const pid of [1, -5, 'x']) await fireHook(box, stop(), { pid });
-  for (const file of slots(box))
-    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/ \w*:/, ' other:'));
-  expect(readSpool(spoolOf(box)).events).toMatchObject([0, 1, 2].map(() => ({ pid: null, foreign: true })));
+  for (const pid of [1, 0, -5, 'x']) await fireHook(box, stop(), { pid });
+  const pids = () => readSpool(spoolOf(box)).events.map(({ pid, foreign }) => [pid, foreign]);
+  expect(pids()).toEqual([null, null, null, null].map((pid) => [pid, false]));
+  moveElsewhere(box);
+  expect(pids()).toEqual([1, null, null, null].map((pid) => [pid, true]));
+});
+
+test("containers' first processes are separate sessions, which neither silence nor a restart ends", async () => {
+  const box = await spooling();
+  for (const session_id of ['a', 'b']) await fireHook(box, stop({ session_id }), { pid: 1 });
+  moveElsewhere(box);
+  await kill(await box.serve(), 'SIGTERM');
+  await box.serve();
+  const waiting = { status: 'paused', pid: null };
+  expect((await box.call('sessions.list')).sessions).toMatchObject([waiting, waiting]);
+
+  const { records, history } = restore({
+    perchHome: box.perchHome,
+    claudeDirs: [],
+    repair: false,
+    warn() {},
+  });
+  history.close();
+  const nextDay = { at: Date.now() + 86_400_000, awakeSince: 0, offerLifeMs: Infinity };
+  expect(records).toHaveLength(2);
+  expect(ageSessions(new Map(records.map((record) => [record.id, record])), nextDay)).toEqual([]);
 });
 
 test('neither follows a link nor waits on a pipe', async () => {
@@ -199,6 +232,6 @@ test('reads a slot as release 0.1 wrote it', () => {
   const box = sandbox();
   box.write(path.join(spoolOf(box), '130'), 'perch1 812 3 1 0a1b:4026532498\n{"session_id":"s"}');
   expect(readSpool(spoolOf(box)).events).toMatchObject([
-    { pid: 812, hookPid: 3, foreign: true, payload: { session_id: 's' } },
+    { pid: 812, hookPid: 3, entrypoint: null, foreign: true, payload: { session_id: 's' } },
   ]);
 });
