@@ -1,4 +1,5 @@
-import { parseTranscriptLine, type TranscriptLine } from './transcript-line.ts';
+import type { BilledResponse } from './responses.ts';
+import { parseRecord, responseOf } from './transcript-record.ts';
 
 // Each starts with a rare character, which makes the search for it fast.
 const ID = 'msg_';
@@ -25,16 +26,21 @@ function outputIn(text: string): number {
  * first with the final output needs parsing, and a glance at the text finds that one. The parse then
  * checks the glance; if they disagree, the whole run is parsed.
  */
-export function responseRuns(onLine: (line: TranscriptLine | null) => void) {
+export function responseRuns(onResponse: (response: BilledResponse) => void, onBroken: () => void) {
   let run: string[] = [];
   let best = { id: '', request: '', output: -1, text: '' };
 
+  function parse(text: string): void {
+    const record = parseRecord(text);
+    const response = record ? responseOf(record) : onBroken();
+    if (response) onResponse(response);
+  }
+
   function flush(): void {
-    if (run.length === 0) return;
-    const outer = run.length > 1 ? parseTranscriptLine(best.text) : null;
-    const line = outer?.echoed ?? outer;
-    if (line?.messageId === best.id && line.usage?.output === best.output) onLine(outer);
-    else for (const text of run) onLine(parseTranscriptLine(text));
+    const record = run.length > 1 ? parseRecord(best.text) : null;
+    const response = record && responseOf(record);
+    if (response?.messageId === best.id && response.usage.output === best.output) onResponse(response);
+    else run.forEach(parse);
     run = [];
   }
 
@@ -42,7 +48,7 @@ export function responseRuns(onLine: (line: TranscriptLine | null) => void) {
     const [id, request, output] = [textFrom(text, ID), textFrom(text, REQUEST), outputIn(text)];
     const isPlain = !!id && request !== null && output >= 0;
     if (!isPlain || id !== best.id || request !== best.request) flush();
-    if (!isPlain) return onLine(parseTranscriptLine(text));
+    if (!isPlain) return parse(text);
     if (run.length === 0 || output > best.output) best = { id, request, output, text };
     run.push(text);
   }

@@ -1,5 +1,4 @@
 import { type TokenUsage, totalTokens } from '../../common/token-usage.ts';
-import type { TranscriptLine } from './transcript-line.ts';
 
 /** One sighting of an API response. Lines, forks, subagents and replays all repeat them. */
 export interface BilledResponse {
@@ -11,20 +10,6 @@ export interface BilledResponse {
   usage: TokenUsage;
   /** The session that made the request, if the line says. */
   madeBy?: string | null;
-}
-
-export function responseIn(outer: TranscriptLine, fallbackTimeMs: number): BilledResponse | null {
-  const { type, model, usage, messageId, uuid, requestId, timeMs, isSidechain } = outer.echoed ?? outer;
-  if (type !== 'assistant' || !model || !usage) return null;
-  return {
-    messageId: messageId ?? `line:${uuid ?? `${timeMs}:${totalTokens(usage)}`}`,
-    requestId,
-    model,
-    timeMs: timeMs ?? outer.timeMs ?? fallbackTimeMs,
-    isSidechain,
-    usage,
-    madeBy: outer.requestSessionId ?? outer.sessionId,
-  };
 }
 
 const sameRequest = (a: BilledResponse, b: BilledResponse) =>

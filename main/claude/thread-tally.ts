@@ -158,7 +158,8 @@ function endTurn(thread: ThreadTally): void {
 }
 
 function onAssistant(thread: ThreadTally, line: TranscriptLine): void {
-  const { model, usage } = line;
+  const { model } = line;
+  const usage = line.response?.usage;
   if (!model) return endTurn(thread);
   thread.model = model;
   thread.resting = false;

@@ -1,5 +1,6 @@
 import { isObject, type Json, listOf, objectOf, textOf } from '../../common/json.ts';
-import type { TokenUsage } from '../../common/token-usage.ts';
+import type { BilledResponse } from './responses.ts';
+import { countOf, modelOf, parseRecord, responseOf, timeOf } from './transcript-record.ts';
 import type { ToolInput } from './tool-calls.ts';
 
 export type Block =
@@ -15,8 +16,6 @@ export interface TranscriptLine {
   subtype: string | null;
   uuid: string | null;
   sessionId: string | null;
-  /** On a line that a fork copied, the session that made the request. */
-  requestSessionId: string | null;
   /** The subagent that wrote the line, or whose line it echoes. */
   agentId: string | null;
   timeMs: number | null;
@@ -31,12 +30,10 @@ export interface TranscriptLine {
   isCompactSummary: boolean;
   isApiErrorMessage: boolean;
   error: string | null;
-  messageId: string | null;
-  requestId: string | null;
   /** Null for the messages that the client makes up itself. */
   model: string | null;
   stopReason: string | null;
-  usage: TokenUsage | null;
+  response: BilledResponse | null;
   /** The message's content; for a `system` line, its text. */
   blocks: Block[];
   aiTitle: string | null;
@@ -49,44 +46,6 @@ export interface TranscriptLine {
   durationMs: number | null;
   /** The cache lifetime that the request asked for: "5m" or "1h". */
   cacheRequested: string | null;
-  /** A subagent's line, which older clients repeat inside a `progress` line. */
-  echoed: TranscriptLine | null;
-}
-
-const countOf = (value: unknown) =>
-  typeof value === 'number' && value >= 0 && value < 2 ** 40 ? value : null;
-
-/** Reads the `usage` object of a Messages API response. */
-export function parseUsage(usage: unknown): TokenUsage | null {
-  if (!isObject(usage)) return null;
-  const tokens = (value: unknown) => Math.floor(countOf(value) ?? 0);
-  const split = objectOf(usage.cache_creation);
-  const cacheWrite1h = tokens(split.ephemeral_1h_input_tokens);
-  return {
-    input: tokens(usage.input_tokens),
-    output: tokens(usage.output_tokens),
-    // Older responses give only the sum, from when every write lasted five minutes.
-    cacheWrite5m: Math.max(
-      tokens(split.ephemeral_5m_input_tokens),
-      tokens(usage.cache_creation_input_tokens) - cacheWrite1h,
-    ),
-    cacheWrite1h,
-    cacheRead: tokens(usage.cache_read_input_tokens),
-    webSearches: tokens(objectOf(usage.server_tool_use).web_search_requests),
-    fast: usage.speed === 'fast',
-    usOnly: usage.inference_geo === 'us',
-  };
-}
-
-/** A count that is there but is no number would otherwise pass for 0. */
-function isGarbled(usage: Json): boolean {
-  const counts = [
-    usage.input_tokens,
-    usage.output_tokens,
-    usage.cache_creation_input_tokens,
-    usage.cache_read_input_tokens,
-  ];
-  return counts.some((count) => countOf(count ?? 0) === null);
 }
 
 function blockOf(block: Json): Block | null {
@@ -127,21 +86,17 @@ function blocksOf(content: unknown): Block[] {
     .filter((block) => block !== null);
 }
 
-function lineOf(json: unknown, nested = false): TranscriptLine | null {
-  if (!isObject(json) || typeof json.type !== 'string') return null;
+function lineOf(json: Json): TranscriptLine {
   const message = objectOf(json.message);
-  if (isGarbled(objectOf(message.usage))) return null;
   const result = json.toolUseResult;
-  const timeMs = Date.parse(textOf(json.timestamp) ?? '');
   const toolUseId = json.type === 'call-started' ? textOf(json.toolUseId) : null;
   return {
-    type: json.type,
+    type: String(json.type),
     subtype: textOf(json.subtype),
     uuid: textOf(json.uuid),
     sessionId: textOf(json.sessionId),
-    requestSessionId: textOf(json.requestSessionId),
     agentId: textOf(json.agentId ?? objectOf(json.data).agentId),
-    timeMs: Number.isNaN(timeMs) ? null : timeMs,
+    timeMs: timeOf(json),
     cwd: textOf(json.cwd),
     gitBranch: textOf(json.gitBranch),
     entrypoint: textOf(json.entrypoint),
@@ -152,11 +107,9 @@ function lineOf(json: unknown, nested = false): TranscriptLine | null {
     isCompactSummary: json.isCompactSummary === true,
     isApiErrorMessage: json.isApiErrorMessage === true,
     error: textOf(json.error),
-    messageId: textOf(message.id),
-    requestId: textOf(json.requestId),
-    model: message.model === '<synthetic>' ? null : textOf(message.model),
+    model: modelOf(message),
     stopReason: textOf(message.stop_reason),
-    usage: parseUsage(message.usage),
+    response: responseOf(json),
     blocks: blocksOf(json.type === 'system' ? json.content : message.content),
     // Older clients title a session with a `summary` line.
     aiTitle: textOf(json.type === 'summary' ? json.summary : json.aiTitle),
@@ -172,17 +125,13 @@ function lineOf(json: unknown, nested = false): TranscriptLine | null {
       : null,
     durationMs: countOf(json.durationMs),
     cacheRequested: textOf(json.promptCacheRequested),
-    echoed: json.type === 'progress' && !nested ? lineOf(objectOf(json.data).message, true) : null,
   };
 }
 
-/** Null if the line is not a JSON object with a `type`, or its token counts are not numbers. */
+/** Null if the line is broken. */
 export function parseTranscriptLine(line: Buffer | string): TranscriptLine | null {
-  try {
-    return lineOf(JSON.parse(line.toString()));
-  } catch {
-    return null;
-  }
+  const record = parseRecord(line.toString());
+  return record && lineOf(record);
 }
 
 /** No proper prefix of a JSON object or array parses, so a last line that is one needs no line end. */

@@ -39,23 +39,24 @@ function plainName(model: string): string {
     .replace(/(-0|-latest)?(-v\d)?([-@]\d{8})?(-v\d(:\d)?)?(\[1m\])?$/, '');
 }
 
-const lookedUp = new WeakMap<Prices, Map<string, ModelPrice | null>>();
-
-/** Remembered, since a report asks for every response. */
-function priceOf(prices: Prices, model: string): ModelPrice | null {
-  let known = lookedUp.get(prices);
-  if (!known) lookedUp.set(prices, (known = new Map(Object.entries(prices.models))));
-  let price = known.get(model);
-  if (price === undefined) known.set(model, (price = known.get(plainName(model)) ?? null));
-  return price;
+function priceOf({ models }: Prices, model: string): ModelPrice | undefined {
+  const name = Object.hasOwn(models, model) ? model : plainName(model);
+  return Object.hasOwn(models, name) ? models[name] : undefined;
 }
 
-/** The API price of a response; null if its model has none. */
-export function costOf(prices: Prices, model: string, usage: TokenUsage): Cost | null {
+/**
+ * The API price of a response; null if its model has none. To price a sum of like responses,
+ * give the size of one of their prompts.
+ */
+export function costOf(
+  prices: Prices,
+  model: string,
+  usage: TokenUsage,
+  promptSize = promptTokens(usage),
+): Cost | null {
   const price = priceOf(prices, model);
   if (!price) return null;
-  const rates =
-    price.longContext && promptTokens(usage) > price.longContext.aboveTokens ? price.longContext : price;
+  const rates = price.longContext && promptSize > price.longContext.aboveTokens ? price.longContext : price;
   const scale =
     ((usage.fast ? (price.fastMultiplier ?? 1) : 1) * (usage.usOnly ? prices.usOnlyMultiplier : 1)) / 1e6;
   const input = usage.input * rates.input * scale;

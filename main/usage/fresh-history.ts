@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import type { Settings } from '../../common/settings.ts';
 import type { IndexProgress } from '../../common/usage-requests.ts';
 import { claudeDirsOf, type Environment } from '../environment.ts';
@@ -17,6 +18,8 @@ const BATCH_BYTES = 10e6;
 
 function helpersFor(bytes: number, { distDir }: Environment, signal: AbortSignal): Scanner[] {
   const length = Math.min(availableParallelism() - 1, MAX_HELPERS, Math.floor(bytes / BYTES_PER_HELPER));
+  // Each thread compiles the scanner for itself, and with inlining that takes as long as the scan.
+  if (length > 0 && !process.versions.electron) setFlagsFromString('--no-turbo-inlining');
   return Array.from({ length }, () => {
     const worker = callWorker<ScanCalls, never>(path.join(distDir, 'scan-worker.js'), {
       idleMs: 10_000,

@@ -1,7 +1,8 @@
 import { oneLine } from '../../common/text.ts';
 import type { BilledResponse } from '../claude/responses.ts';
 import { keyOf } from '../claude/transcript-entries.ts';
-import { type Finding, record } from './record.ts';
+import { type Finding, NO_FACTS } from './finding.ts';
+import { record } from './record.ts';
 import { usageStore } from './usage-database.ts';
 
 export interface KeptSession {
@@ -19,7 +20,13 @@ function findingOf({ id, title, cwd, responses, passages }: KeptSession): Findin
   return {
     sessionId: id,
     source: 'replay',
-    facts: { cwd, firstPrompt: name && oneLine(name), startedMs: times[0], lastMs: times.at(-1) },
+    facts: {
+      ...NO_FACTS,
+      cwd,
+      firstPrompt: name ? oneLine(name) : null,
+      startedMs: times[0] ?? null,
+      lastMs: times.at(-1) ?? null,
+    },
     responses,
     passages: passages.map(({ timeMs, role, text }) => ({
       key: keyOf(timeMs, role, text),

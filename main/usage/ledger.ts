@@ -1,6 +1,6 @@
 import { checksum } from '../../common/checksum.ts';
-import type { TokenUsage } from '../../common/token-usage.ts';
 import { type BilledResponse, finalOf, isRepeat } from '../claude/responses.ts';
+import { readResponses, readSums, type Sum, writeResponses, writeSums } from './sheet-format.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
 // Responses are stored as sheets, each a JSON list of some of one session's, because a row for each would
@@ -12,11 +12,6 @@ export interface Sighting {
   /** Whether the session only has a copy of a response made elsewhere. */
   copied: boolean;
 }
-
-// prettier-ignore
-type Charge = [timeMs: number, model: string, input: number, output: number, cacheWrite5m: number,
-  cacheWrite1h: number, cacheRead: number, webSearches: number, fast: number, usOnly: number];
-type Identity = [messageId: string, requestId: string | null, isSidechain: number];
 
 interface Sheet {
   /** Null until it is stored. */
@@ -31,55 +26,17 @@ interface Entry {
   sheet: Sheet;
 }
 
-function chargeOf({ timeMs, model, usage }: BilledResponse): Charge {
-  const { input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, fast, usOnly } = usage;
-  return [timeMs, model, input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, +fast, +usOnly];
-}
-
-function usageOf(charge: Charge): TokenUsage {
-  return {
-    input: charge[2],
-    output: charge[3],
-    cacheWrite5m: charge[4],
-    cacheWrite1h: charge[5],
-    cacheRead: charge[6],
-    webSearches: charge[7],
-    fast: charge[8] === 1,
-    usOnly: charge[9] === 1,
-  };
-}
-
 const checksumsOf = (list: readonly { response: BilledResponse }[]) =>
   JSON.stringify(list.map(({ response }) => checksum(response.messageId)));
 
 function entriesNear(database: UsageDatabase, sightings: readonly Sighting[]): Entry[] {
-  const rows = database.all<{
-    no: number;
-    session: number;
-    copied: number;
-    identities: string;
-    charges: string;
-  }>(
+  const rows = database.all<{ no: number; session: number; copied: number; responses: string }>(
     `SELECT * FROM sheets WHERE no IN (SELECT sheet FROM json_each(?) CROSS JOIN sheet_index ON checksum = value)`,
     checksumsOf(sightings),
   );
-  return rows.flatMap(({ no, session, copied, ...lists }) => {
+  return rows.flatMap(({ no, session, copied, responses }) => {
     const sheet: Sheet = { no, session, copied: !!copied, entries: new Set() };
-    const identities: Identity[] = JSON.parse(lists.identities);
-    const charges: Charge[] = JSON.parse(lists.charges);
-    charges.forEach((charge, index) => {
-      const [messageId = '', requestId = null, isSidechain] = identities[index] ?? [];
-      const [timeMs, model] = charge;
-      const response = {
-        messageId,
-        requestId,
-        model,
-        timeMs,
-        isSidechain: !!isSidechain,
-        usage: usageOf(charge),
-      };
-      sheet.entries.add({ response, sheet });
-    });
+    for (const response of readResponses(responses)) sheet.entries.add({ response, sheet });
     return [...sheet.entries];
   });
 }
@@ -92,8 +49,8 @@ function store(database: UsageDatabase, { no, session, copied, entries }: Sheet)
     session,
     +copied,
     responses.reduce((last, { timeMs }) => Math.max(last, timeMs), 0),
-    JSON.stringify(responses.map(chargeOf)),
-    JSON.stringify(responses.map((each): Identity => [each.messageId, each.requestId, +each.isSidechain])),
+    writeSums(responses),
+    writeResponses(responses),
   );
   if (no !== null) return;
   // The index has no rowids, so the last one inserted stays the sheet's.
@@ -149,17 +106,16 @@ export function removeResponses(database: UsageDatabase, session: number): void 
   database.run('DELETE FROM sheets WHERE session = ?', session);
 }
 
-/** Visits each response from `sinceMs` until before `untilMs`, a session's mostly in a row. */
-export function eachResponse(
+/** The sums from `sinceMs` until before `untilMs`, which must each begin a quarter of an hour. */
+export function sumsBetween(
   database: UsageDatabase,
-  [sinceMs, untilMs]: [number, number],
-  visit: (session: number, timeMs: number, model: string, usage: TokenUsage) => void,
-): void {
-  type Row = { session: number; charges: string };
-  for (const row of database.all<Row>('SELECT session, charges FROM sheets WHERE lastMs >= ?', sinceMs)) {
-    const charges: Charge[] = JSON.parse(row.charges);
-    for (const charge of charges)
-      if (charge[0] >= sinceMs && charge[0] < untilMs)
-        visit(row.session, charge[0], charge[1], usageOf(charge));
-  }
+  sinceMs: number,
+  untilMs: number,
+): { session: number; sums: Sum[] }[] {
+  return database
+    .list<[session: number, sums: string]>('session, sums', 'FROM sheets WHERE lastMs >= ?', sinceMs)
+    .map(([session, sums]) => ({
+      session,
+      sums: readSums(sums).filter(({ timeMs }) => timeMs >= sinceMs && timeMs < untilMs),
+    }));
 }

@@ -5,6 +5,7 @@ import builtIn from '../claude/prices.json';
 import type { Prices } from '../core/cost.ts';
 import { reasonOf } from '../handlers.ts';
 import { readText } from '../store/files.ts';
+import { PROMPT_STEP } from './sheet-format.ts';
 
 const amount = z.number().nonnegative();
 const rates = {
@@ -22,7 +23,7 @@ const Overrides = z.object({
     z.strictObject({
       ...rates,
       fastMultiplier: amount.optional(),
-      longContext: z.strictObject({ aboveTokens: amount.int(), ...rates }).optional(),
+      longContext: z.strictObject({ aboveTokens: amount.multipleOf(PROMPT_STEP), ...rates }).optional(),
     }),
   ),
 });

@@ -1,33 +1,13 @@
 import type { BilledResponse } from '../claude/responses.ts';
+import type { Finding, SessionFacts } from './finding.ts';
 import { recordResponses, removeResponses, type Sighting } from './ledger.ts';
-import { addPassages, type Passage, removePassages } from './passages.ts';
+import { addPassages, removePassages } from './passages.ts';
 import type { UsageDatabase } from './usage-database.ts';
-
-export interface SessionFacts {
-  file: string | null;
-  claudeDir: string | null;
-  cwd: string | null;
-  gitBranch: string | null;
-  customTitle: string | null;
-  aiTitle: string | null;
-  firstPrompt: string | null;
-  startedMs: number | null;
-  lastMs: number | null;
-}
 
 export interface StoredSession extends SessionFacts {
   no: number;
   id: string;
   deletedMs: number | null;
-}
-
-/** What some lines of a transcript, or a replay, add to one session. */
-export interface Finding {
-  sessionId: string;
-  source: 'transcript' | 'subagent' | 'replay';
-  facts: Partial<SessionFacts>;
-  responses: BilledResponse[];
-  passages: Passage[];
 }
 
 export const storedSession = (database: UsageDatabase, id: string): StoredSession | undefined =>
@@ -38,7 +18,7 @@ function newSession(database: UsageDatabase, id: string): StoredSession | undefi
   return storedSession(database, id);
 }
 
-function recordFacts(database: UsageDatabase, stored: StoredSession, facts: Partial<SessionFacts>): void {
+function recordFacts(database: UsageDatabase, stored: StoredSession, facts: SessionFacts): void {
   // What the session's own transcript says outranks what a subagent or a replay said before it.
   const [first, second] = facts.file && !stored.file ? [facts, stored] : [stored, facts];
   const times = [stored.startedMs, stored.lastMs, facts.startedMs, facts.lastMs].flatMap(
@@ -49,11 +29,11 @@ function recordFacts(database: UsageDatabase, stored: StoredSession, facts: Part
        firstPrompt = ?, startedMs = ?, lastMs = ? WHERE no = ?`,
     facts.file ?? stored.file,
     facts.claudeDir ?? stored.claudeDir,
-    first.cwd ?? second.cwd ?? null,
+    first.cwd ?? second.cwd,
     facts.gitBranch ?? stored.gitBranch,
     facts.customTitle ?? stored.customTitle,
     facts.aiTitle ?? stored.aiTitle,
-    first.firstPrompt ?? second.firstPrompt ?? null,
+    first.firstPrompt ?? second.firstPrompt,
     times.length > 0 ? Math.min(...times) : null,
     times.length > 0 ? Math.max(...times) : null,
     stored.no,
@@ -67,7 +47,7 @@ function recordSession(database: UsageDatabase, finding: Finding): Sighting[] {
 
   // A deleted session returns only with what it has done since, unless the user keeps a replay of it.
   const deletedMs = source === 'replay' ? null : stored.deletedMs;
-  const counts = (timeMs?: number | null) => deletedMs === null || (timeMs ?? 0) > deletedMs;
+  const counts = (timeMs: number | null) => deletedMs === null || (timeMs ?? 0) > deletedMs;
   const addsNothing = source === 'subagent' && (facts.lastMs ?? 0) <= (stored.lastMs ?? -1);
   if (!addsNothing && counts(facts.startedMs)) recordFacts(database, stored, facts);
   else if (!addsNothing && counts(facts.lastMs))

@@ -1,14 +1,13 @@
 import { localDate, startOfDay } from '../../common/local-date.ts';
 import type { Grouping, UsageQuery, UsageReport, UsageRow } from '../../common/usage-requests.ts';
 import { costOf, type Prices } from '../core/cost.ts';
-import { eachResponse } from './ledger.ts';
+import { sumsBetween } from './ledger.ts';
 import { readPrices } from './prices-file.ts';
 import { addTokens, noTokens, type Spending, totalsOf } from './totals.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
 type Share = Spending & Record<Grouping, string> & { title: string | null };
 
-/** Sums of responses that no grouping tells apart. */
 function sharesOf(database: UsageDatabase, prices: Prices, { since, until }: UsageQuery): Share[] {
   const sessions = new Map(
     database
@@ -18,41 +17,17 @@ function sharesOf(database: UsageDatabase, prices: Prices, { since, until }: Usa
       )
       .map(([no, ...rest]) => [no, rest]),
   );
-  const period: [number, number] = [
-    since ? startOfDay(since).getTime() : 0,
-    until ? startOfDay(until, 1).getTime() : Infinity,
-  ];
-  const shares: Share[] = [];
-  let day = { date: '', fromMs: 0, toMs: 0 };
-  let last: { no: number; share: Share } | undefined;
-
-  eachResponse(database, period, (no, timeMs, model, usage) => {
-    if (timeMs < day.fromMs || timeMs >= day.toMs) {
-      const date = localDate(new Date(timeMs));
-      day = { date, fromMs: startOfDay(date).getTime(), toMs: startOfDay(date, 1).getTime() };
-    }
-    if (last?.no !== no || last.share.model !== model || last.share.day !== day.date) {
-      const [session = '', cwd, title = null] = sessions.get(no) ?? [];
-      last = {
-        no,
-        share: {
-          day: day.date,
-          project: cwd ?? '',
-          model,
-          session,
-          title,
-          tokens: noTokens(),
-          costUsd: null,
-        },
-      };
-      shares.push(last.share);
-    }
-    const { share } = last;
-    addTokens(share.tokens, usage);
-    const cost = costOf(prices, model, usage);
-    if (cost) share.costUsd = (share.costUsd ?? 0) + cost.total;
+  const sinceMs = since ? startOfDay(since).getTime() : 0;
+  const untilMs = until ? startOfDay(until, 1).getTime() : Infinity;
+  return sumsBetween(database, sinceMs, untilMs).flatMap(({ session: no, sums }) => {
+    const [session = '', cwd, title = null] = sessions.get(no) ?? [];
+    return sums.map(({ timeMs, model, promptSize, usage }) => {
+      const tokens = noTokens();
+      addTokens(tokens, usage);
+      const costUsd = costOf(prices, model, usage, promptSize)?.total ?? null;
+      return { day: localDate(new Date(timeMs)), project: cwd ?? '', model, session, title, tokens, costUsd };
+    });
   });
-  return shares;
 }
 
 function rowsOf(shares: readonly Share[], by: Grouping): UsageRow[] {

@@ -2,7 +2,7 @@ import { codeOf, messageOf } from '../../common/errors.ts';
 import { oneLine } from '../../common/text.ts';
 import type { IndexProgress } from '../../common/usage-requests.ts';
 import { responseRuns } from '../claude/response-runs.ts';
-import { addResponse, responseIn, type Responses } from '../claude/responses.ts';
+import { addResponse, type BilledResponse, type Responses } from '../claude/responses.ts';
 import { entriesOf } from '../claude/transcript-entries.ts';
 import {
   isWholeLine,
@@ -13,7 +13,7 @@ import {
 } from '../claude/transcript-line.ts';
 import { type Cursor, readNewLines } from '../sources/line-reader.ts';
 import type { Passage } from './passages.ts';
-import type { Finding, SessionFacts } from './record.ts';
+import { type Finding, NO_FACTS, type SessionFacts } from './finding.ts';
 import { type ListedTranscript, stemOf } from './transcript-files.ts';
 
 export type Stage = IndexProgress['stage'];
@@ -45,17 +45,22 @@ export interface Step extends Job {
 }
 
 const USAGE_MARK = Buffer.from('_tokens"');
-/** Titles are on lines of their own, shorter than this. */
+const CONVERSATION_MARK = Buffer.from('"uuid"');
+/** Titles are on lines of their own, shorter than this and outside the conversation. */
 const TITLE_LINE_BYTES = 400;
 /** The first prompt is among a file's opening lines. */
 const OPENING_LINES = 50;
 
 const hasBraces = (line: Buffer) => line[0] === 0x7b && line[line.length - 1] === 0x7d;
 
-function noteFacts(facts: Partial<SessionFacts>, line: TranscriptLine, isSubagent: boolean): void {
+function noteTime(facts: SessionFacts, timeMs: number): void {
+  facts.startedMs ??= timeMs;
+  facts.lastMs = Math.max(facts.lastMs ?? 0, timeMs);
+}
+
+function noteFacts(facts: SessionFacts, line: TranscriptLine, isSubagent: boolean): void {
   facts.cwd ??= line.cwd;
-  facts.startedMs ??= line.timeMs;
-  if (line.timeMs !== null) facts.lastMs = Math.max(facts.lastMs ?? 0, line.timeMs);
+  if (line.timeMs !== null) noteTime(facts, line.timeMs);
   if (isSubagent) return;
   facts.gitBranch = line.gitBranch ?? facts.gitBranch;
   if (line.customTitle) facts.customTitle = oneLine(line.customTitle);
@@ -66,7 +71,7 @@ function noteFacts(facts: Partial<SessionFacts>, line: TranscriptLine, isSubagen
 /** The usage stage parses only the lines that can matter to it, a small share of the bytes; the text stage, all. */
 function scan({ file, reading: before }: Job, stage: Stage, maxBytes: number): Step {
   const { isSubagent, claudeDir } = file;
-  const facts: Partial<SessionFacts> = isSubagent ? {} : { file: file.path, claudeDir };
+  const facts = { ...NO_FACTS, ...(!isSubagent && { file: file.path, claudeDir }) };
   const responses: Responses = new Map();
   const passages: Passage[] = [];
   let { sessionId } = file;
@@ -76,7 +81,14 @@ function scan({ file, reading: before }: Job, stage: Stage, maxBytes: number): S
   let budget = maxBytes;
 
   const mayHoldFacts = (raw: Buffer) =>
-    raw.length < TITLE_LINE_BYTES || (lines < OPENING_LINES && !(isSubagent ? facts.cwd : facts.firstPrompt));
+    (raw.length < TITLE_LINE_BYTES && !raw.includes(CONVERSATION_MARK)) ||
+    (lines < OPENING_LINES && !(isSubagent ? facts.cwd : facts.firstPrompt));
+
+  function count(response: BilledResponse): void {
+    response.timeMs ||= facts.lastMs ?? Math.round(file.modifiedMs);
+    noteTime(facts, response.timeMs);
+    addResponse(responses, response);
+  }
 
   function take(line: TranscriptLine | null): void {
     if (!line) {
@@ -85,15 +97,11 @@ function scan({ file, reading: before }: Job, stage: Stage, maxBytes: number): S
     }
     sessionId ??= line.sessionId;
     noteFacts(facts, line, isSubagent);
-    if (stage === 'text') {
-      passages.push(...entriesOf(line).filter(({ kind }) => kind !== 'thinking'));
-      return;
-    }
-    const response = responseIn(line, facts.lastMs ?? Math.round(file.modifiedMs));
-    if (response) addResponse(responses, response);
+    if (stage === 'text') passages.push(...entriesOf(line).filter(({ kind }) => kind !== 'thinking'));
+    else if (line.response) count(line.response);
   }
 
-  const runs = responseRuns(take);
+  const runs = responseRuns(count, () => (broken += 1));
   const cursor = readNewLines(file.path, before.cursor, {
     isWhole: isWholeLine,
     onRestart() {

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { responseIn } from '../claude/responses.ts';
 import {
   emptyThread,
   parseSubagentMeta,
@@ -50,10 +49,11 @@ export function backlogBytes(tally: SessionTally): number {
 
 function take(tally: SessionTally, thread: ThreadTally, agentId: string | null, line: TranscriptLine): void {
   tallyLine(thread, line, agentId !== null);
-  const response = responseIn(line, thread.lastMs);
+  const { response } = line;
   if (!response) return;
-  const { model, timeMs, madeBy = null } = response;
-  const turn = tally.files.get(tally.file)?.thread.turns.findLastIndex(({ atMs }) => atMs <= timeMs) ?? -1;
+  const { model, madeBy = null } = response;
+  const turn =
+    tally.files.get(tally.file)?.thread.turns.findLastIndex(({ atMs }) => atMs <= thread.lastMs) ?? -1;
   charge(
     tally.bill,
     { agentId: agentId ?? line.agentId, turn, madeBy: agentId ? null : madeBy, model },

@@ -21,7 +21,7 @@ const MIGRATIONS = [
    );
    CREATE TABLE sheets (
      no INTEGER PRIMARY KEY, session INTEGER NOT NULL, copied INTEGER NOT NULL, lastMs INTEGER NOT NULL,
-     charges TEXT NOT NULL, identities TEXT NOT NULL
+     sums TEXT NOT NULL, responses TEXT NOT NULL
    );
    CREATE TABLE sheet_index (checksum INTEGER, sheet INTEGER, PRIMARY KEY (checksum, sheet)) WITHOUT ROWID;
    CREATE TABLE passages (

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Figures } from '../../common/figures.ts';
 import { responseRuns } from '../../main/claude/response-runs.ts';
-import { addResponse, responseIn } from '../../main/claude/responses.ts';
+import { addResponse } from '../../main/claude/responses.ts';
 import { entriesOf } from '../../main/claude/transcript-entries.ts';
 import { parseTranscriptLine, typedPrompt } from '../../main/claude/transcript-line.ts';
 import { readFigures } from '../../main/usage/read-figures.ts';
@@ -95,17 +95,21 @@ test('parsing one line of each run counts what parsing them all would, among dec
     });
   function count(feed) {
     const responses = new Map();
-    feed((line) => line && addResponse(responses, responseIn(line, 0)));
+    feed((response) => addResponse(responses, response));
     return Object.fromEntries(responses);
   }
   fc.assert(
     fc.property(fc.array(text, { maxLength: 8 }), (texts) => {
-      const glanced = count((onLine) => {
-        const runs = responseRuns(onLine);
+      const glanced = count((onResponse) => {
+        const runs = responseRuns(onResponse, () => {});
         texts.forEach(runs.add);
         runs.flush();
       });
-      expect(glanced).toEqual(count((onLine) => texts.map(parseTranscriptLine).forEach(onLine)));
+      expect(glanced).toEqual(
+        count((onResponse) =>
+          texts.flatMap((each) => parseTranscriptLine(each)?.response ?? []).forEach(onResponse),
+        ),
+      );
     }),
     { seed: 4, numRuns: 3000 },
   );

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import prices from '../../main/claude/prices.json';
-import { parseUsage } from '../../main/claude/transcript-line.ts';
+import { parseUsage } from '../../main/claude/transcript-record.ts';
 import { costOf } from '../../main/core/cost.ts';
 
 const total = (model, usage) => costOf(prices, model, parseUsage(usage))?.total;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { parseUsage } from '../../main/claude/transcript-line.ts';
+import { parseUsage } from '../../main/claude/transcript-record.ts';
 import { keepInHistory } from '../../main/usage/keep-replay.ts';
 import { connect } from '../../main/store/sqlite.ts';
 import { generateTranscripts } from '../support/generated-transcripts.ts';

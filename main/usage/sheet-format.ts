@@ -1,0 +1,119 @@
+import { promptTokens, type TokenUsage } from '../../common/token-usage.ts';
+import type { BilledResponse } from '../claude/responses.ts';
+
+/** Sums keep prompts apart in steps of this many tokens, so a long-context limit must be a multiple of it. */
+export const PROMPT_STEP = 50_000;
+/** Every time zone's days begin on a quarter of an hour. */
+const QUARTER_MS = 900_000;
+
+/** Responses that any report dates and prices alike, added up. `promptSize` is that of one of them. */
+export interface Sum {
+  timeMs: number;
+  model: string;
+  promptSize: number;
+  usage: TokenUsage;
+}
+
+// prettier-ignore
+type Counts = [input: number, output: number, cacheWrite5m: number, cacheWrite1h: number, cacheRead: number,
+  webSearches: number, fast: number, usOnly: number];
+type StoredResponse = [
+  messageId: string,
+  requestId: string | null,
+  isSidechain: number,
+  timeMs: number,
+  model: string,
+  Counts,
+];
+type StoredSum = [timeMs: number, model: string, promptSize: number, Counts];
+
+function countsOf(usage: TokenUsage): Counts {
+  const { input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, fast, usOnly } = usage;
+  return [input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, +fast, +usOnly];
+}
+
+function usageOf([
+  input,
+  output,
+  cacheWrite5m,
+  cacheWrite1h,
+  cacheRead,
+  webSearches,
+  fast,
+  usOnly,
+]: Counts): TokenUsage {
+  return {
+    input,
+    output,
+    cacheWrite5m,
+    cacheWrite1h,
+    cacheRead,
+    webSearches,
+    fast: !!fast,
+    usOnly: !!usOnly,
+  };
+}
+
+export function writeResponses(responses: readonly BilledResponse[]): string {
+  return JSON.stringify(
+    responses.map((each): StoredResponse => [
+      each.messageId,
+      each.requestId,
+      +each.isSidechain,
+      each.timeMs,
+      each.model,
+      countsOf(each.usage),
+    ]),
+  );
+}
+
+export function readResponses(json: string): BilledResponse[] {
+  const stored: StoredResponse[] = JSON.parse(json);
+  return stored.map(([messageId, requestId, isSidechain, timeMs, model, counts]) => ({
+    messageId,
+    requestId,
+    model,
+    timeMs,
+    isSidechain: !!isSidechain,
+    usage: usageOf(counts),
+    madeBy: null,
+  }));
+}
+
+/** Adds up neighbours only, which is nearly all there is to gain. */
+export function writeSums(responses: readonly BilledResponse[]): string {
+  const sums: Sum[] = [];
+  for (const { timeMs, model, usage } of responses) {
+    const promptSize = promptTokens(usage);
+    const last = sums.at(-1);
+    const isAlike =
+      last?.model === model &&
+      last.usage.fast === usage.fast &&
+      last.usage.usOnly === usage.usOnly &&
+      Math.floor(last.timeMs / QUARTER_MS) === Math.floor(timeMs / QUARTER_MS) &&
+      Math.ceil(last.promptSize / PROMPT_STEP) === Math.ceil(promptSize / PROMPT_STEP);
+    if (!isAlike) {
+      sums.push({ timeMs, model, promptSize, usage: { ...usage } });
+      continue;
+    }
+    last.usage.input += usage.input;
+    last.usage.output += usage.output;
+    last.usage.cacheWrite5m += usage.cacheWrite5m;
+    last.usage.cacheWrite1h += usage.cacheWrite1h;
+    last.usage.cacheRead += usage.cacheRead;
+    last.usage.webSearches += usage.webSearches;
+  }
+  return JSON.stringify(
+    sums.map((sum): StoredSum => [sum.timeMs, sum.model, sum.promptSize, countsOf(sum.usage)]),
+  );
+}
+
+export function readSums(json: string): Sum[] {
+  const stored: StoredSum[] = JSON.parse(json);
+  return stored.map(([timeMs, model, promptSize, counts]) => ({
+    timeMs,
+    model,
+    promptSize,
+    usage: usageOf(counts),
+  }));
+}
