@@ -23,6 +23,8 @@ export interface ReplayRequests {
   'replay.overview': { input: undefined; output: Overview };
   'replay.request': { input: { number: number }; output: RequestDetail };
   'replay.raw': { input: { number: number }; output: RawExchange };
+  /** The response's body as the file has it, such as the events of a stream. */
+  'replay.recordedReply': { input: { number: number }; output: string | null };
   'replay.tagText': { input: { tag: string }; output: string };
   'replay.search': { input: { text: string }; output: SearchHit[] };
   'replay.transcriptPage': { input: PageRange; output: ConversationPage };

@@ -32,7 +32,7 @@ export type PromptKind = 'system' | 'tool' | 'system_message' | 'reminder';
 export interface PromptUse {
   tag: string;
   kind: PromptKind;
-  /** `system:1`, `tool:Bash` or `message:4:0`, counted from 0 and without the billing block. */
+  /** `system:1`, `tool:Bash`, `message:4:0` or, in a result, `message:4:0:1`; counted from 0 and without the billing block. */
   position: string;
   status: 'new' | 'repeated' | 'changed' | 'removed';
   /** For `changed`: the tag that it replaces. */

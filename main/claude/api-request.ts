@@ -27,6 +27,17 @@ export const isBillingBlock = (text: string): boolean =>
 
 export const isReminder = (text: string): boolean => /^\s*<system-reminder>/.test(text);
 
+/** The client appends reminders to a tool's output, on lines of their own. Here each is a block of its own. */
+export function resultBlocks({ content }: Json): Json[] {
+  return contentBlocks(content).flatMap((block): Json[] => {
+    const text = block.type === 'text' && textOf(block.text);
+    if (!text || !text.includes('<system-reminder>')) return [block];
+    return text
+      .split(/^(?=<system-reminder>)|(?<=<\/system-reminder>)$/m)
+      .flatMap((part) => (part.trim() ? { ...block, text: part } : []));
+  });
+}
+
 /** How the first message begins after a compaction. */
 export const isContinuation = (text: string): boolean =>
   text.startsWith('This session is being continued from a previous conversation');

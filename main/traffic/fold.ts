@@ -43,7 +43,7 @@ function sharedPart({ parts, partByObject }: Traffic, value: unknown, mask: Mask
   const known = object && partByObject.get(object);
   if (known) return known;
   const masked = mask.value(value);
-  const hash = hashOf(JSON.stringify(masked));
+  const hash = hashOf(masked);
   if (!parts.has(hash)) parts.set(hash, masked);
   if (object) partByObject.set(object, parts.get(hash));
   return parts.get(hash);
@@ -63,9 +63,13 @@ export function mapRepeated(
   );
 }
 
+export const maskOf = ({ request, body, response }: InFlight): Mask =>
+  new Mask([...request.headers, ...(response?.headers ?? [])], body ?? {});
+
 /** Masking waits for the end, because a stream may bring a key in two pieces. */
-function finish(traffic: Traffic, { request, body, response, reply }: InFlight, ending: Ending): Exchange {
-  const mask = new Mask([...request.headers, ...(response?.headers ?? [])], body ?? {});
+function finish(traffic: Traffic, open: InFlight, ending: Ending): Exchange {
+  const { request, body, response, reply } = open;
+  const mask = maskOf(open);
   return {
     request: {
       startedAtMs: request.startedAtMs,

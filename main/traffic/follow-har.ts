@@ -1,18 +1,17 @@
 import { watch } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Recording } from './fold.ts';
-import { HarReader } from './har/har-reader.ts';
+import type { HarReader } from './har/har-reader.ts';
 
 /** Lets a recorder finish its write, and bounds how often a busy one has the file analysed. */
 const SETTLE_MS = 150;
 
 /** Reads a HAR, then again whenever it changes, for as long as this thread lives. */
 export async function followHar(
-  file: string,
+  reader: HarReader,
   onProgress: (share: number) => void,
   onChange: (recording: Recording) => void,
 ): Promise<Recording> {
-  const reader = new HarReader(file);
   const first = reader.read(onProgress);
   let last: Recording | undefined;
   let reading: Promise<unknown> = first.then(
@@ -32,7 +31,7 @@ export async function followHar(
     return reader.read().then(tell, () => {});
   }
   try {
-    watch(file, () => {
+    watch(reader.file, () => {
       if (!isDue) setTimeout(() => (reading = reading.then(readOn)), SETTLE_MS);
       isDue = true;
     }).on('error', () => {});

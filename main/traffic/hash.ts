@@ -1,3 +1,13 @@
-import { hash } from 'node:crypto';
+import { createHash } from 'node:crypto';
 
-export const hashOf = (text: string): string => hash('sha256', text, 'base64url');
+function spelled(value: unknown): string {
+  if (typeof value === 'string') return `"${value.length}:${value}`;
+  if (typeof value !== 'object' || value === null) return `${value};`;
+  let text = Array.isArray(value) ? '[' : '{';
+  for (const [name, inner] of Object.entries(value)) text += spelled(name) + spelled(inner);
+  return `${text}}`;
+}
+
+/** Of any JSON value. Escaping its texts, or turning them into UTF-8, would cost more than hashing them. */
+export const hashOf = (value: unknown): string =>
+  createHash('sha256').update(spelled(value), 'utf16le').digest('base64url');

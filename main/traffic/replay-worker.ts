@@ -6,6 +6,7 @@ import { answerCalls, tellParent } from '../worker-calls.ts';
 import { analyse, type Analysis, type TrackedTurn } from './analysis/analyse.ts';
 import type { Recording } from './fold.ts';
 import { followHar } from './follow-har.ts';
+import { HarReader } from './har/har-reader.ts';
 import { keep } from './keep.ts';
 import { forgetReplay, listReplays, readReplay } from './kept-replays.ts';
 import { listRecordings } from './record/recordings.ts';
@@ -19,6 +20,8 @@ export type ReplayCalls = typeof calls;
 const perchHome: string = workerData;
 const { prices, problem } = readPrices(perchHome);
 let open: { name: string; recording: Recording; analysis: Analysis } | undefined;
+/** Undefined for a replay from the history. */
+let reader: HarReader | undefined;
 
 function current(): NonNullable<typeof open> {
   if (!open) throw new Error('No replay is open. Open the file again.');
@@ -46,7 +49,8 @@ async function openFile(file: string): Promise<string> {
     show(name, recording);
     tellParent<ReplayEvent>('changed');
   }
-  return show(name, await followHar(file, onProgress, onChange));
+  reader = new HarReader(file);
+  return show(name, await followHar(reader, onProgress, onChange));
 }
 
 const calls = {
@@ -62,6 +66,10 @@ const calls = {
   },
   request: (number: number) => detailOf(turnOf(number), current().analysis),
   raw: (number: number) => rawOf(turnOf(number)),
+  recordedReply(number: number) {
+    if (!reader) throw new Error('The history keeps only the message that a reply adds up to.');
+    return reader.recordedReply(turnOf(number).exchange);
+  },
   tagText: (tag: string) => current().analysis.tracker.texts.get(tag) ?? '',
   search: (text: string) => search(current().analysis, text),
   keep: () => keep(perchHome, current().name, current().recording, current().analysis),

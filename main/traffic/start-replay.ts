@@ -63,6 +63,7 @@ export function startReplay({
     'replay.overview': handle(NoInput, () => replay.worker.call('overview', undefined)),
     'replay.request': handle(Numbered, ({ number }) => replay.worker.call('request', number)),
     'replay.raw': handle(Numbered, ({ number }) => replay.worker.call('raw', number)),
+    'replay.recordedReply': handle(Numbered, ({ number }) => replay.worker.call('recordedReply', number)),
     'replay.tagText': handle(z.object({ tag: z.string() }), ({ tag }) => replay.worker.call('tagText', tag)),
     'replay.search': handle(z.object({ text: z.string().max(1000) }), ({ text }) =>
       text ? replay.worker.call('search', text) : [],

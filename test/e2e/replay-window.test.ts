@@ -77,6 +77,8 @@ test.skipIf(!hasDesktop)(
     await panel.getByText('POST https://').click();
     await expectPage(panel).toContainText('x-api-key: [masked]');
     expect(await page.content()).not.toContain(API_KEY);
+    await panel.getByText('Response as recorded').click();
+    await expectPage(panel).toContainText('"content":[{"type":"text","text":"Rounded."}]');
 
     await page.getByRole('treeitem', { name: 'Find callers' }).click();
     await expectPage(rows).toHaveText([/Who calls it/]);

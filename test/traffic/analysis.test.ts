@@ -1,6 +1,19 @@
 import { describe, expect, test } from 'vitest';
-import { assistant, call, conversation, entry, message, result, text, tool, user } from '../support/hars.ts';
-import { replay } from '../support/replays.ts';
+import { HarReader } from '../../main/traffic/har/har-reader.ts';
+import { detailOf } from '../../main/traffic/views/detail.ts';
+import {
+  assistant,
+  call,
+  conversation,
+  entry,
+  harOf,
+  message,
+  result,
+  text,
+  tool,
+  user,
+} from '../support/hars.ts';
+import { analysisOf, replay } from '../support/replays.ts';
 import { sandbox } from '../support/test-sandbox.ts';
 
 const billing = (suffix) =>
@@ -73,6 +86,26 @@ describe('prompt tracking', () => {
     expect(marks(report, 'reminder')).toEqual(['rm-1 new', 'rm-2 new']);
     expect(marks(report, 'system_message')).toEqual(['sm-1 new', '']);
     expect(report.requests[1].added).toEqual([later[1]]);
+  });
+
+  test('tags the reminders in a tool’s result and shows them apart from its output', async () => {
+    const reminder = '<system-reminder>\nBe careful.\n</system-reminder>';
+    const source = '1→ const tag = "<system-reminder>";\n';
+    const box = sandbox();
+    const turns = conversation([
+      { say: 'Read both', reply: [call('a', 'Read'), call('b', 'Read')] },
+      { say: [result('a', `${source}${reminder}\n`), result('b', [text(`${reminder}\nafter`)])] },
+    ]);
+    const analysis = analysisOf(box, await new HarReader(box.write('a.har', harOf(turns))).read());
+    const [first, second] = analysis.turns.map((turn) => detailOf(turn, analysis));
+    expect(second.prompts.filter(({ kind }) => kind === 'reminder')).toMatchObject([
+      { tag: 'rm-1', status: 'new', position: 'message:2:0:1' },
+      { tag: 'rm-1', status: 'repeated', position: 'message:2:1:0' },
+    ]);
+    expect(first.reply[0].result.blocks).toMatchObject([
+      { kind: 'text', text: source },
+      { kind: 'tracked', tag: 'rm-1', text: reminder },
+    ]);
   });
 });
 

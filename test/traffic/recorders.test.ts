@@ -180,6 +180,12 @@ test('counts only posts for messages, even where cc-dump mislabels a token count
   expect(summary).toEqual({ ...SUMMARY, entries: 5 });
 });
 
+test('lists a connector’s call with its request, but not in the summary', async () => {
+  const reply = message([{ ...call('m', 'lookup'), type: 'mcp_tool_use' }, call('t', 'clock')]);
+  const { summary, requests } = await replay(sandbox(), [entry({ reply })]);
+  expect([summary.toolCalls, requests[0].toolCalls]).toEqual([['clock'], ['lookup', 'clock']]);
+});
+
 test('orders requests by their start, to the microsecond and across time zones', async () => {
   const at = (startedDateTime, words) => ({ ...entry({ reply: message(words) }), startedDateTime });
   const { requests } = await replay(sandbox(), [

@@ -1,6 +1,12 @@
 import { isObject, type Json, listOf, objectOf, textOf } from '../../../common/json.ts';
 import type { PromptKind } from '../../../common/replay.ts';
-import { contentBlocks, isBillingBlock, isReminder, textsIn } from '../../claude/api-request.ts';
+import {
+  contentBlocks,
+  isBillingBlock,
+  isReminder,
+  resultBlocks,
+  textsIn,
+} from '../../claude/api-request.ts';
 import { toolOf } from '../exchange.ts';
 import { hashOf } from '../hash.ts';
 import { isToolCall } from '../reply.ts';
@@ -20,10 +26,12 @@ export interface MessageDigest {
   /** Equal for a reply and the assistant message that repeats it. */
   gist: string;
   characters: number;
+  /** The part of `characters` that is results of tools. */
+  resultCharacters: number;
   calls: { id: unknown; tool: string; characters: number }[];
   results: { id: unknown; characters: number }[];
-  /** By the index of the block. */
-  tracked: Map<number, Tracked>;
+  /** By the index of the block, and within a tool's result also by that of its part: `2` or `2:1`. */
+  tracked: Map<string, Tracked>;
 }
 
 export interface RequestDigest {
@@ -49,6 +57,14 @@ function once<Digest>(digest: (part: Json) => Digest): (part: Json) => Digest {
 
 const tracked = (kind: PromptKind, text: string): Tracked => ({ kind, hash: hashOf(kind + text), text });
 
+/** What is tracked of a block of a message with that role. */
+export function trackedIn(block: Json, role: string): Tracked | null {
+  const text = block.type === 'text' && textOf(block.text);
+  if (!text) return null;
+  if (role === 'system') return tracked('system_message', text);
+  return role === 'user' && isReminder(text) ? tracked('reminder', text) : null;
+}
+
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 export function charactersOf(block: Json): number {
@@ -58,9 +74,7 @@ export function charactersOf(block: Json): number {
 }
 
 export function gistOf(blocks: Json[]): string {
-  return hashOf(
-    JSON.stringify([textsIn(blocks).join('').trim(), blocks.filter(isToolCall).map(({ id }) => id)]),
-  );
+  return hashOf([textsIn(blocks).join('').trim(), blocks.filter(isToolCall).map(({ id }) => id)]);
 }
 
 /** `cache_control` moves with every request. */
@@ -74,22 +88,27 @@ const digestMessage = once((message): MessageDigest => {
   const digest: MessageDigest = {
     value: message,
     role,
-    key: hashOf(JSON.stringify([role, blocks.map(normalised)])),
+    key: hashOf([role, blocks.map(normalised)]),
     gist: role === 'assistant' ? gistOf(blocks) : '',
     characters: 0,
+    resultCharacters: 0,
     calls: [],
     results: [],
     tracked: new Map(),
   };
   for (const [index, block] of blocks.entries()) {
     const characters = charactersOf(block);
-    const text = block.type === 'text' ? textOf(block.text) : null;
     digest.characters += characters;
     if (isToolCall(block)) digest.calls.push({ id: block.id, tool: toolOf(block), characters });
-    else if (block.tool_use_id) digest.results.push({ id: block.tool_use_id, characters });
-    else if (text && role === 'system') digest.tracked.set(index, tracked('system_message', text));
-    else if (text && role === 'user' && isReminder(text))
-      digest.tracked.set(index, tracked('reminder', text));
+    else if (block.tool_use_id) {
+      digest.results.push({ id: block.tool_use_id, characters });
+      digest.resultCharacters += characters;
+    }
+    const parts = block.type === 'tool_result' ? resultBlocks(block) : [block];
+    for (const [at, part] of parts.entries()) {
+      const text = trackedIn(part, role);
+      if (text) digest.tracked.set(block.type === 'tool_result' ? `${index}:${at}` : `${index}`, text);
+    }
   }
   return digest;
 });

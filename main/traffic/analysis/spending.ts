@@ -5,7 +5,14 @@ import { callsOf, modelOf, toolOf, usageOf } from '../exchange.ts';
 import type { Exchange } from '../fold.ts';
 import { blocksOf } from '../reply.ts';
 import type { Turn } from './conversations.ts';
-import { CHARACTERS_PER_TOKEN, charactersOf, type RequestDigest, sum, type Tracked } from './digests.ts';
+import {
+  CHARACTERS_PER_TOKEN,
+  charactersOf,
+  type MessageDigest,
+  type RequestDigest,
+  sum,
+  type Tracked,
+} from './digests.ts';
 
 export function tokensOf(usages: (TokenUsage | null)[]): Tokens {
   const total = (count: (usage: TokenUsage) => number) =>
@@ -26,11 +33,10 @@ export function priceOf(prices: Prices, exchange: Exchange): Cost | null {
 function charactersIn({ system, tools, messages }: RequestDigest): Budget {
   const lengthOf = (texts: Tracked[]) => sum(texts.map(({ text }) => text.length));
   const budget = { tools: lengthOf(tools), system: lengthOf(system), messages: 0, results: 0 };
-  for (const { role, characters, results } of messages) {
-    let inResults = 0;
-    for (const result of results) inResults += result.characters;
-    budget.results += inResults;
-    budget[role === 'system' ? 'system' : 'messages'] += characters - inResults;
+  for (const { role, characters, resultCharacters } of messages) {
+    budget.results += resultCharacters;
+    if (role === 'system') budget.system += characters - resultCharacters;
+    else budget.messages += characters - resultCharacters;
   }
   return budget;
 }
@@ -77,6 +83,20 @@ function costsByModel(turns: Turn[], prices: Prices): Costs['byModel'] {
   }));
 }
 
+/** What a character of each distinct tool and message has cost, over all the requests that carried it. */
+function promptRates(turns: Turn[], prices: Prices) {
+  const tools = new Map<RequestDigest['tools'][number], number | null>();
+  const messages = new Map<MessageDigest, number | null>();
+  for (const { request, exchange } of turns) {
+    const cost = priceOf(prices, exchange);
+    const characters = sum(Object.values(charactersIn(request))) || 1;
+    const rate = cost && (cost.input + cost.cacheRead + cost.cacheWrite) / characters;
+    for (const tool of request.tools) tools.set(tool, plus(tools.get(tool) ?? null, rate));
+    for (const message of request.messages) messages.set(message, plus(messages.get(message) ?? null, rate));
+  }
+  return { tools, messages };
+}
+
 /** A result is input: it is paid for in every later request, at whatever that request paid for its prompt. */
 function costsByTool(turns: Turn[], prices: Prices): Costs['byTool'] {
   const rows = new Map<string, Costs['byTool'][number]>();
@@ -94,16 +114,8 @@ function costsByTool(turns: Turn[], prices: Prices): Costs['byTool'] {
     countedResults.add(id);
   }
 
-  for (const { request, exchange } of turns) {
+  for (const { exchange } of turns) {
     const cost = priceOf(prices, exchange);
-    const promptCharacters = sum(Object.values(charactersIn(request))) || 1;
-    const promptRate = cost && (cost.input + cost.cacheRead + cost.cacheWrite) / promptCharacters;
-    for (const { name, text } of request.tools) charge(name, text.length, promptRate);
-    for (const { calls, results } of request.messages) {
-      for (const { id, tool, characters } of calls)
-        toolByCall.set(id, charge(tool, characters, promptRate).tool);
-      for (const { id, characters } of results) chargeResult(id, characters, promptRate);
-    }
     const replied = blocksOf(exchange.reply);
     const written = replied.filter((block) => !block.tool_use_id);
     const replyRate = cost && cost.output / (sum(written.map(charactersOf)) || 1);
@@ -113,6 +125,12 @@ function costsByTool(turns: Turn[], prices: Prices): Costs['byTool'] {
     }
     for (const block of replied)
       if (block.tool_use_id) chargeResult(block.tool_use_id, charactersOf(block), null);
+  }
+  const { tools, messages } = promptRates(turns, prices);
+  for (const [{ name, text }, rate] of tools) charge(name, text.length, rate);
+  for (const [{ calls, results }, rate] of messages) {
+    for (const { id, tool, characters } of calls) toolByCall.set(id, charge(tool, characters, rate).tool);
+    for (const { id, characters } of results) chargeResult(id, characters, rate);
   }
   return [...rows.values()];
 }

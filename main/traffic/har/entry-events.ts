@@ -44,6 +44,12 @@ async function textIn(body: Json, headers: Header[], file: Attachments): Promise
   return bodyText(decode(body.text, encoding), contentEncoding);
 }
 
+/** The response's body as the recorder wrote it, decoded but not masked; null if it was not recorded. */
+export function replyTextOf(entry: Json, file: Attachments): Promise<string | null> {
+  const response = objectOf(entry.response);
+  return textIn(objectOf(response.content), headersOf(response), file);
+}
+
 /** cc-dump files `count_tokens` calls under the address of messages. */
 function isTokenCount(text: string): boolean {
   const body = objectOf(text.length < 1000 && tryParseJson(text));
@@ -86,7 +92,7 @@ export async function eventsOfEntry(
   if (status > 0) events.push({ type: 'response_headers', status, headers: responseHeaders, waitMs });
   let failure = textOf(response._error) ?? textOf(response._failureText) ?? textOf(entry._error);
   try {
-    const text = await textIn(objectOf(response.content), responseHeaders, file);
+    const text = await replyTextOf(entry, file);
     if (text && isTokenCount(text)) return [];
     if (text) readReply(text, status, (event) => events.push(event));
     // All that mitmproxy shows of a dropped connection. When it keeps no bodies, the request has none either.

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, readSync } from 'node:fs';
 import { type FileHandle, lstat, open, readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline, type Readable } from 'node:stream';
@@ -110,24 +110,19 @@ export async function readAt(file: string, position: number, length: number): Pr
   }
 }
 
-/** Two buffers take turns. A stream would allocate each chunk anew, which costs more than reading it. */
-async function* readAhead(
-  handle: FileHandle,
+/** Into one buffer, on this thread. A stream's allocations and hand-overs would cost more than the reading. */
+async function* plainChunks(
+  { fd }: FileHandle,
   start: number,
   onRead: (bytes: number) => void,
 ): AsyncGenerator<Buffer> {
-  let spare = Buffer.allocUnsafe(CHUNK_BYTES);
-  let reading = handle.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, start);
+  const bytes = Buffer.allocUnsafe(CHUNK_BYTES);
   for (let position = start; ;) {
-    const { buffer: filled, bytesRead } = await reading;
-    if (bytesRead === 0) return;
-    position += bytesRead;
-    reading = handle.read(spare, 0, CHUNK_BYTES, position);
-    // A failure is met when the chunk is wanted, if it ever is.
-    reading.catch(() => {});
-    spare = filled;
-    onRead(bytesRead);
-    yield filled.subarray(0, bytesRead);
+    const count = readSync(fd, bytes, 0, CHUNK_BYTES, position);
+    if (count === 0) return;
+    position += count;
+    onRead(count);
+    yield bytes.subarray(0, count);
   }
 }
 
@@ -146,7 +141,7 @@ export async function openHarFile(file: string, start: number): Promise<HarFile>
     let position = start;
     const progress = () => Math.min(1, position / stats.size);
     return {
-      chunks: readAhead(handle, start, (count) => (position += count)),
+      chunks: plainChunks(handle, start, (count) => (position += count)),
       isPacked: false,
       progress,
       attachment,

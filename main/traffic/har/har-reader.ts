@@ -1,9 +1,10 @@
 import { messageOf } from '../../../common/errors.ts';
 import { oneLine } from '../../../common/text.ts';
-import { emptyTraffic, fold, type Recording, type Traffic } from '../fold.ts';
+import { emptyTraffic, type Exchange, fold, type Recording, type Traffic } from '../fold.ts';
 import { MAX_PROBLEMS } from '../limits.ts';
 import { eventsOfEntry } from './entry-events.ts';
 import { type HarFile, openHarFile, readAt } from './har-file.ts';
+import { readRecordedReply } from './recorded-reply.ts';
 import { NotAHar, type Split, Splitter } from './splitter.ts';
 
 const LANDMARK_BYTES = 4096;
@@ -15,6 +16,8 @@ export class HarReader {
   #problems: { entry: number; reason: string }[] = [];
   /** The bytes before the place to go on from. If they differ, the file was rewritten and not added to. */
   #landmark: Buffer | null = null;
+  /** Where the entry of each exchange begins. */
+  readonly #offsets = new WeakMap<Exchange, number>();
 
   constructor(readonly file: string) {}
 
@@ -51,6 +54,10 @@ export class HarReader {
     return { source, traffic: this.#traffic };
   }
 
+  recordedReply(exchange: Exchange): Promise<string | null> {
+    return readRecordedReply(this.file, this.#offsets.get(exchange) ?? 0, exchange);
+  }
+
   async #add(split: Split, har: HarFile): Promise<void> {
     const entry = split.number;
     // An entry is read again if it was the last, and damaged, when the file was read before.
@@ -58,8 +65,10 @@ export class HarReader {
     const report = (reason: string) => void this.#problems.push({ entry, reason });
     if ('problem' in split) return report(split.problem);
     try {
-      for (const event of await eventsOfEntry(split.entry, split.requestBody, har, report))
-        fold(this.#traffic, entry, event);
+      const events = await eventsOfEntry(split.entry, split.requestBody, har, report);
+      for (const event of events) fold(this.#traffic, entry, event);
+      const exchange = events.length > 0 && this.#traffic.exchanges.at(-1);
+      if (exchange) this.#offsets.set(exchange, split.offset);
     } catch (error) {
       report(messageOf(error));
     }

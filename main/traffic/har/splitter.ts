@@ -7,7 +7,10 @@ import { RepeatedRequests } from './repeated-requests.ts';
 import { type Extent, parseValue, scanValue } from './scan-value.ts';
 
 /** Entries are numbered from 1, in the order of the file. */
-export type Split = { number: number } & ({ entry: Json; requestBody: Json | null } | { problem: string });
+export type Split = { number: number } & (
+  | { entry: Json; requestBody: Json | null; offset: number }
+  | { problem: string }
+);
 
 export class NotAHar extends Error {}
 
@@ -155,7 +158,7 @@ export class Splitter {
       const { value, requestBody } = parseValue(window.bytes, window.at, extent);
       if (isObject(value) && 'request' in value) this.#firstKey = Object.keys(value)[0] ?? this.#firstKey;
       split = isObject(value)
-        ? { number, entry: value, requestBody }
+        ? { number, entry: value, requestBody, offset: window.offset }
         : { number, problem: 'it is not an object' };
       window.at = extent.end;
     } catch (error) {

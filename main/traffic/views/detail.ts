@@ -1,10 +1,10 @@
-import { type Json, listOf, objectOf, textOf } from '../../../common/json.ts';
+import { isObject, type Json, listOf, objectOf, textOf } from '../../../common/json.ts';
 import type { RawExchange, RequestDetail, ShownBlock, ToolResult } from '../../../common/replay.ts';
 import { oneLine } from '../../../common/text.ts';
-import { contentBlocks } from '../../claude/api-request.ts';
+import { contentBlocks, resultBlocks } from '../../claude/api-request.ts';
 import { describeCall } from '../../claude/tool-calls.ts';
 import type { Analysis, TrackedTurn } from '../analysis/analyse.ts';
-import { CHARACTERS_PER_TOKEN } from '../analysis/digests.ts';
+import { CHARACTERS_PER_TOKEN, trackedIn } from '../analysis/digests.ts';
 import { budgetOf } from '../analysis/spending.ts';
 import { responseBodyOf, toolOf } from '../exchange.ts';
 import { blocksOf, isToolCall, PARTIAL_INPUT } from '../reply.ts';
@@ -44,28 +44,45 @@ function plainBlock(block: Json): ShownBlock {
       };
 }
 
-function resultOf({ content, is_error: isError }: Json): ToolResult {
+function taggedBlock(block: Json, role: string, { tracker }: Analysis): ShownBlock | null {
+  const found = trackedIn(block, role);
+  return (
+    found && { kind: 'tracked', tag: tracker.tagOf(found), preview: previewOf(found.text), text: found.text }
+  );
+}
+
+function resultOf(result: Json, analysis: Analysis): ToolResult {
+  const { type, content, is_error: isError } = result;
   // A server tool's result may be a single object.
-  const blocks = contentBlocks(typeof content === 'object' ? [content].flat() : content);
+  const blocks = isObject(content) ? [content] : resultBlocks(result);
   return {
-    isError: isError === true || blocks.some(({ type }) => textOf(type)?.endsWith('_error')),
-    blocks: blocks.map(plainBlock),
+    isError: isError === true || blocks.some((block) => textOf(block.type)?.endsWith('_error')),
+    blocks: blocks.map(
+      (block) => (type === 'tool_result' && taggedBlock(block, 'user', analysis)) || plainBlock(block),
+    ),
   };
 }
 
-function shownBlock(block: Json, { calls, results }: Analysis): ShownBlock {
+function shownBlock(block: Json, analysis: Analysis): ShownBlock {
+  const { calls, results } = analysis;
   if (isToolCall(block)) {
     const result = results.get(block.id);
     const isCutOff = PARTIAL_INPUT in block;
     const input = isCutOff ? (textOf(block[PARTIAL_INPUT]) ?? '') : pretty(block.input);
-    return { kind: 'call', title: titleOf(block), input, isCutOff, result: result ? resultOf(result) : null };
+    return {
+      kind: 'call',
+      title: titleOf(block),
+      input,
+      isCutOff,
+      result: result ? resultOf(result, analysis) : null,
+    };
   }
   if (!block.tool_use_id) return plainBlock(block);
   const call = calls.get(block.tool_use_id);
   return {
     kind: 'result',
     title: call ? titleOf(call) : 'A call that was not recorded',
-    result: resultOf(block),
+    result: resultOf(block, analysis),
   };
 }
 
@@ -78,14 +95,11 @@ export function detailOf(turn: TrackedTurn, analysis: Analysis): RequestDetail {
     row: rowOf(turn, analysis),
     added: added
       .flatMap((index) => request.messages[index] ?? [])
-      .map(({ role, value, tracked }) => ({
+      .map(({ role, value }) => ({
         role,
-        blocks: contentBlocks(value.content).map((block, index): ShownBlock => {
-          const text = tracked.get(index);
-          return text
-            ? { kind: 'tracked', tag: tracker.tagOf(text), preview: previewOf(text.text), text: text.text }
-            : shownBlock(block, analysis);
-        }),
+        blocks: contentBlocks(value.content).map(
+          (block) => taggedBlock(block, role, analysis) ?? shownBlock(block, analysis),
+        ),
       })),
     earlierMessages: request.messages.length - added.length,
     // A server tool's result is in the same reply, and is shown with its call.

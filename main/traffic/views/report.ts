@@ -1,10 +1,12 @@
-import { textOf } from '../../../common/json.ts';
+import { type Json, textOf } from '../../../common/json.ts';
 import type { Summary } from '../../../common/replay.ts';
 import type { Analysis } from '../analysis/analyse.ts';
 import { budgetOf } from '../analysis/spending.ts';
-import { replyText } from '../exchange.ts';
+import { callsOf, replyText, toolOf } from '../exchange.ts';
 import { blocksOf } from '../reply.ts';
 import { overviewOf } from './overview.ts';
+
+const isCounted = ({ type }: Json) => type === 'tool_use' || type === 'server_tool_use';
 
 /** What `perch replay --json` prints. Scripts rely on its names. */
 export function reportOf(analysis: Analysis) {
@@ -18,7 +20,7 @@ export function reportOf(analysis: Analysis) {
     exchanges: rows.length,
     failed: rows.filter(({ outcome }) => outcome === 'failed').length,
     usage,
-    toolCalls: rows.flatMap(({ toolCalls }) => toolCalls),
+    toolCalls: turns.flatMap(({ exchange }) => callsOf(exchange).filter(isCounted).map(toolOf)),
     models: [...new Set(rows.flatMap(({ model }) => model ?? []))].toSorted(),
     lastText: answered ? replyText(answered.exchange) : null,
   };
