@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import fs from 'node:fs';
 import path from 'node:path';
 import { createRequire } from 'node:module';
 import { until } from './sandbox.ts';
@@ -25,8 +24,10 @@ export async function startBus(box) {
       <policy context="default"><allow user="*"/><allow own="*"/>
         <allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/></policy></busconfig>`,
   );
-  box.spawn('dbus-daemon', ['--nofork', `--config-file=${config}`]);
-  await until(() => fs.existsSync(socket));
+  const daemon = box.spawn('dbus-daemon', ['--nofork', '--print-address', `--config-file=${config}`], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  await once(daemon.stdout, 'data');
   box.env.DBUS_SESSION_BUS_ADDRESS = `unix:path=${socket}`;
   // Chromium also looks for a system bus, and the machine's own is none of a test's business.
   box.env.DBUS_SYSTEM_BUS_ADDRESS = box.env.DBUS_SESSION_BUS_ADDRESS;
