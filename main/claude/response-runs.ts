@@ -32,7 +32,8 @@ export function responseRuns(onResponse: (response: BilledResponse) => void, onB
 
   function parse(text: string): void {
     const record = parseRecord(text);
-    const response = record ? responseOf(record) : onBroken();
+    if (!record) return onBroken();
+    const response = responseOf(record);
     if (response) onResponse(response);
   }
 

@@ -14,7 +14,7 @@ import { type UsageDatabase, usageStore } from './usage-database.ts';
 /** A thread repays its start only with this much to read. */
 const BYTES_PER_HELPER = 64e6;
 const MAX_HELPERS = 2;
-const BATCH_BYTES = 10e6;
+const BATCH_BYTES = 24e6;
 
 function helpersFor(bytes: number, { distDir }: Environment, signal: AbortSignal): Scanner[] {
   const length = Math.min(availableParallelism() - 1, MAX_HELPERS, Math.floor(bytes / BYTES_PER_HELPER));

@@ -100,11 +100,13 @@ test('parsing one line of each run counts what parsing them all would, among dec
   }
   fc.assert(
     fc.property(fc.array(text, { maxLength: 8 }), (texts) => {
+      let broken = 0;
       const glanced = count((onResponse) => {
-        const runs = responseRuns(onResponse, () => {});
+        const runs = responseRuns(onResponse, () => (broken += 1));
         texts.forEach(runs.add);
         runs.flush();
       });
+      expect(broken).toBeLessThanOrEqual(texts.filter((each) => !parseTranscriptLine(each)).length);
       expect(glanced).toEqual(
         count((onResponse) =>
           texts.flatMap((each) => parseTranscriptLine(each)?.response ?? []).forEach(onResponse),
