@@ -1,6 +1,8 @@
 /** The `creator` of the HARs that `perch record` writes. */
 export const OWN_CREATOR = 'Perch';
 
+export const RECORD_COMMAND = 'perch record -- claude';
+
 export const isTranscript = (file: string): boolean => /\.jsonl$/i.test(file);
 
 export interface Header {

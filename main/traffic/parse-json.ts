@@ -17,7 +17,7 @@ function isTooDeep(text: string): boolean {
 
 /** `JSON.parse` within the nesting limit. Its error never quotes the text, which may hold a key. */
 export function parseJson(text: string): unknown {
-  if (isTooDeep(text)) throw new Error(TOO_DEEP);
+  if (text.length > MAX_NESTING && isTooDeep(text)) throw new Error(TOO_DEEP);
   try {
     return JSON.parse(text);
   } catch {

@@ -1,5 +1,6 @@
 import { ChevronLeft } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { RECORD_COMMAND } from '../../common/replay.ts';
 import { IconButton } from '../ui/button.tsx';
 
 export function PanelHeading({
@@ -26,6 +27,17 @@ export function Section({ title, children }: { title: string; children: ReactNod
       <h3 className="section-title">{title}</h3>
       {children}
     </section>
+  );
+}
+
+/** A notice that ends with the command to record has it set as code, on one line. */
+export function NoticeText({ text }: { text: string }) {
+  if (!text.endsWith(RECORD_COMMAND)) return text;
+  return (
+    <>
+      {text.slice(0, -RECORD_COMMAND.length)}
+      <code className="number">{RECORD_COMMAND}</code>
+    </>
   );
 }
 

@@ -3,7 +3,7 @@ import { formatCount, formatModel, formatMoney, formatTime, formatTokens } from 
 import type { Overview, RequestRow, Source } from '../../common/replay.ts';
 import { Button } from '../ui/button.tsx';
 import { Notice } from '../ui/states.tsx';
-import { Figures, PanelHeading, Section } from './panel.tsx';
+import { Figures, NoticeText, PanelHeading, Section } from './panel.tsx';
 import { cacheShares, promptSize, ShareBar, ShareTable } from './shares.tsx';
 
 const MAX_BARS = 90;
@@ -147,7 +147,7 @@ export function SummaryPanel({ overview: { source, notices, usage, costs, rows }
       <div className="replay-body" tabIndex={0} role="group" aria-label="Figures">
         {notices.map((notice) => (
           <Notice key={notice} tone="attention">
-            {notice}
+            <NoticeText text={notice} />
           </Notice>
         ))}
         <Problems source={source} />

@@ -19,6 +19,7 @@ import { EmptyState, Notice } from '../ui/states.tsx';
 import { useQuery } from '../ui/use-query.ts';
 import { type Branch, branchesOf } from './branches.ts';
 import { ChoiceList } from './choice-list.tsx';
+import { NoticeText } from './panel.tsx';
 import { RequestPanel } from './request-panel.tsx';
 import { Problems, SummaryPanel } from './summary-panel.tsx';
 import { Timeline } from './timeline.tsx';
@@ -72,7 +73,7 @@ function NoTraffic({ overview: { source, notices } }: { overview: Overview }) {
     <div className="replay-body">
       <Problems source={source} />
       <EmptyState icon={Unplug} title="Nothing to replay">
-        {notices.join(' ')}
+        <NoticeText text={notices.join(' ')} />
       </EmptyState>
     </div>
   );

@@ -58,6 +58,11 @@ test.skipIf(!hasDesktop)(
     await expectPage(page.getByRole('alert')).toContainText('notes.har is not a HAR');
     expect(fs.existsSync(`${box.perchHome}/server.json`)).toBe(false);
 
+    await drop(page, box.write('other.har', harOf([entry({ request: { method: 'GET' } })])));
+    await expectPage(page.getByText('no Claude traffic').getByRole('code')).toHaveText(
+      'perch record -- claude',
+    );
+
     const file = box.write('Mes données/Été.HAR', harOf(SESSION));
     await drop(page, file);
     await expectPage(rows).toHaveText([/Round the total/, /Who calls it/, /Prompt changed/, /HTTP 529/]);

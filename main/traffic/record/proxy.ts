@@ -17,7 +17,7 @@ export type Observation =
   | ({ type: 'end' } & Ending);
 
 /** Must not throw. For an `end`, it resolves once the exchange is safe, or waiting is no longer worth it. */
-export type Observer = (id: number, observation: Observation) => Promise<void> | void;
+type Observer = (id: number, observation: Observation) => Promise<void> | void;
 
 export interface Proxy {
   url: string;

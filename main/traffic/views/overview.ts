@@ -1,5 +1,5 @@
 import { objectOf, textOf } from '../../../common/json.ts';
-import type { Overview, RequestRow } from '../../../common/replay.ts';
+import { type Overview, RECORD_COMMAND, type RequestRow } from '../../../common/replay.ts';
 import { oneLine, plural } from '../../../common/text.ts';
 import { contentBlocks, typedPrompt } from '../../claude/api-request.ts';
 import { describeCall } from '../../claude/tool-calls.ts';
@@ -9,7 +9,7 @@ import { differ } from '../analysis/digests.ts';
 import { costsOf, priceOf, tokensOf } from '../analysis/spending.ts';
 import { callsOf, errorOf, modelOf, outcomeOf, replyText, toolOf, usageOf } from '../exchange.ts';
 
-const HOW_TO_RECORD = 'To record Claude Code in full, run: perch record -- claude';
+const HOW_TO_RECORD = `To record Claude Code in full, run: ${RECORD_COMMAND}`;
 const LINE_LENGTH = 120;
 
 function askedIn({ request, added, relation, exchange }: TrackedTurn, { calls }: Analysis): string {
