@@ -4,7 +4,7 @@ import type { Session } from '../../common/session.ts';
 import { nameOf } from '../../common/session-groups.ts';
 import { oneLine, plural } from '../../common/text.ts';
 import type { Environment } from '../environment.ts';
-import { createResumer, launchOf } from '../sessions/resume.ts';
+import { launchOf, resumeSessions } from '../sessions/resume.ts';
 import { resumeCommand } from '../terminals/resume-command.ts';
 import { findSession } from './find-session.ts';
 import { findMonitor } from './monitor-client.ts';
@@ -32,11 +32,11 @@ async function launch(environment: Environment, sessions: Session[]): Promise<vo
   const monitor = await findMonitor(environment.perchHome);
   const results = await (monitor
     ? monitor.call('sessions.resume', { ids })
-    : createResumer({
+    : resumeSessions(
         environment,
-        settings: () => settingsOrDefaults(environment),
-        lookUp: async () => sessions,
-      })(ids));
+        settingsOrDefaults(environment),
+        new Map(sessions.map((session) => [session.id, session])),
+      ));
   for (const session of sessions) {
     const { error, place } = results.find(({ id }) => id === session.id) ?? {};
     const name = oneLine(`${nameOf(session)} (${session.id.slice(0, 8)})`);

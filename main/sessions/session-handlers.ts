@@ -10,7 +10,7 @@ import type { SessionStore } from '../store/session-store.ts';
 import { resumeCommand } from '../terminals/resume-command.ts';
 import type { Warnings } from '../warnings.ts';
 import type { Board } from './board.ts';
-import { createResumer, launchOf } from './resume.ts';
+import { launchOf, resumeSessions } from './resume.ts';
 
 const One = z.object({ id: z.string() });
 const Many = z.object({ ids: z.array(z.string()) });
@@ -27,20 +27,16 @@ export function sessionHandlers(
   { board, store, warnings, recheck }: Parts,
 ): Handlers<SessionRequests> {
   const { environment, settings } = context;
-  const resume = createResumer({
-    environment,
-    settings,
-    async lookUp(ids) {
-      await recheck();
-      return ids.map(board.get);
-    },
-  });
+
   const moment = () => ({ at: Date.now(), now: Date.now() });
 
   return {
     'sessions.list': handle(NoInput, board.list),
     'sessions.timeline': handle(One, ({ id }) => store.timeline(id)),
-    'sessions.resume': handle(Many, ({ ids }) => resume(ids)),
+    'sessions.resume': handle(Many, async ({ ids }) => {
+      await recheck();
+      return resumeSessions(environment, settings(), new Map(ids.map((id) => [id, board.get(id)])));
+    }),
     'sessions.resumeCommand': handle(One, ({ id }) => resumeCommand(environment, launchOf(board.get(id)))),
     'sessions.dismiss': handle(Many, async ({ ids }) => {
       for (const sessionId of ids) board.dispatch({ kind: 'dismiss', sessionId, ...moment() });

@@ -7,6 +7,7 @@ import { shellLine } from '../../common/shell.ts';
 import type { Environment } from '../environment.ts';
 import { findProgram, requireProgram } from './programs.ts';
 import { findClaude, type Launch, resumeProgram } from './resume-command.ts';
+import { startOnce } from './starting.ts';
 import { findOpener } from './terminal-window.ts';
 import { openTmuxWindow } from './tmux-window.ts';
 
@@ -54,7 +55,11 @@ export async function launchSessions(
   const results: ResumeResult[] = [];
   for (const launch of launches) {
     try {
-      results.push({ id: launch.id, error: null, place: await start(launch) });
+      results.push({
+        id: launch.id,
+        error: null,
+        place: await startOnce(environment.perchHome, launch, () => start(launch)),
+      });
     } catch (error) {
       results.push({ id: launch.id, error: messageOf(error), place: null });
     }

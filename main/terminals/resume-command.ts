@@ -10,6 +10,7 @@ export interface Launch {
   claudeDir: string | null;
   title: string | null;
   terminal: Terminal | null;
+  lastActivityAt?: number;
 }
 
 function checkedId({ id }: Launch): string {

@@ -117,6 +117,22 @@ test('resume lists without launching, and refuses what it cannot do with the rea
   }
 });
 
+test('a session that is still starting is not started again, with or without a monitor', async () => {
+  const box = await withLostSessions(['shop']);
+  const terminal = box.write('bin/terminal', '#!/bin/sh\necho opened >> "$HOME/opened"\n', { mode: 0o755 });
+  box.write(path.join(box.perchHome, 'settings.json'), { terminalCommand: [terminal] });
+  expect((await box.perch('resume', '--all')).code).toBe(0);
+  expect(await box.perch('resume', '--all')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('already starting'),
+  });
+  await box.serve();
+  expect(await box.call('sessions.resume', { ids: ['lost-0'] })).toMatchObject([
+    { error: expect.stringContaining('already starting') },
+  ]);
+  expect(fs.readFileSync(path.join(box.home, 'opened'), 'utf8')).toBe('opened\n');
+});
+
 test('resume --dismiss lasts, with no monitor running', async () => {
   const box = await withLostSessions(['a', 'b']);
   expect(await box.perch('resume', 'lost-0', '--dismiss')).toMatchObject({

@@ -165,8 +165,8 @@ describe.skipIf(!hasTerminals)('launching', () => {
     });
     await launch(box, [
       launchIn(box, 'a', inSession('shop #12')),
-      launchIn(box, 'b', inSession('shop #1')),
-      launchIn(box, 'c', inSession('shop #12')),
+      launchIn(box, 'b', { id: 'b', ...inSession('shop #1') }),
+      launchIn(box, 'c', { id: 'c', ...inSession('shop #12') }),
     ]);
     await started(3);
     expect(await tmux('list-windows', '-a', '-F', '#S/#W')).toBe('shop #1/b\nshop #12/a\nshop #12/c');
@@ -253,7 +253,7 @@ describe.skipIf(!hasTerminals)('launching', () => {
     tmuxIn(box);
     installClaude(box);
     const calls = recorder(box, 'my-terminal');
-    const results = await launch(box, [launchIn(box, 'a'), launchIn(box, 'b')], {
+    const results = await launch(box, [launchIn(box, 'a'), launchIn(box, 'b', { id: 'b' })], {
       resumeIn: 'tmux',
       terminalCommand: ['my-terminal', '-e'],
     });
@@ -286,7 +286,8 @@ describe.skipIf(!hasTerminals)('launching', () => {
     ]);
     expect(await started()).toHaveLength(1);
 
-    const errorWith = async (settings) => (await launch(box, [launchIn(box, 'shop')], settings))[0].error;
+    const errorWith = async (settings) =>
+      (await launch(box, [launchIn(box, 'shop', { id: 'another' })], settings))[0].error;
     expect(await errorWith({ resumeIn: 'terminal' })).toContain('No terminal was found');
     expect(await errorWith({ terminalCommand: ['no-such-terminal'] })).toBe('no-such-terminal was not found');
     expect(await errorWith({ terminalCommand: ['false'] })).toBe('false ended with exit code 1');
