@@ -48,6 +48,7 @@ function subjectOf(input: ToolInput): string {
 
 /** What a running call is doing: "Editing cart.ts", "Running npm test". */
 export function describeCall(tool: string, input: ToolInput): string {
+  if (alwaysAsks(tool)) return tool === 'ExitPlanMode' ? 'Presenting a plan' : 'Asking a question';
   const subject = subjectOf(input);
   const using = oneLine(`Using ${toolName(tool)}`, 100);
   if (!subject) return using;

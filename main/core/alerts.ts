@@ -47,7 +47,7 @@ export function isNews(session: Session, { kind }: Need, nowMs: number): boolean
 }
 
 function namesOf(sessions: Session[]): string {
-  const names = [...new Set(sessions.map(nameOf))];
+  const names = [...new Set(sessions.map((session) => oneLine(nameOf(session), 32)))];
   return oneLine(
     names.length > 4 ? `${names.slice(0, 4).join(', ')} and ${names.length - 4} more` : names.join(', '),
   );
