@@ -41,10 +41,18 @@ export function startUsage(context: Context): Handlers<UsageRequests> {
 
   async function launchOf(id: string): Promise<Launch> {
     const past = await usage.call('session', id);
-    if (sessions.get(id)?.lifecycle === 'active') throw new Error('This session is already running.');
+    const known = sessions.get(id);
+    if (known?.lifecycle === 'active') throw new Error('This session is already running.');
     if (!past?.filePath || !past.projectPath)
       throw new Error('This session has no transcript to resume from.');
-    return { id, cwd: past.projectPath, claudeDir: past.claudeDir, title: past.title, terminal: null };
+    return {
+      id,
+      cwd: past.projectPath,
+      claudeDir: past.claudeDir,
+      title: past.title,
+      terminal: null,
+      lastActivityAt: known?.lastActivityAt,
+    };
   }
 
   return {
