@@ -12,7 +12,7 @@ import { createTray } from './tray.ts';
 import type { Windows } from './windows.ts';
 
 /** The icon appears only after some D-Bus calls on this thread, which starting the monitor would hold up. */
-const TRAY_HANDSHAKE_MS = 50;
+const TRAY_HANDSHAKE_MS = 80;
 
 /** Chromium's caches, and its lock against a second instance, which cannot be taken on a full disk. */
 function browserFolder(perchHome: string): string {

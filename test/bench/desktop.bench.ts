@@ -8,7 +8,8 @@ import { median } from './statistics.ts';
 
 const ROUNDS = 7;
 const SESSIONS = 50;
-const SETTLE_MS = 20_000;
+/** V8 compacts its heap once, some 35 seconds after a burst of work. */
+const SETTLE_MS = 50_000;
 const IDLE_MS = 30_000;
 
 const EMPTY_APP = `
