@@ -98,7 +98,8 @@ function lineOf(json: Json): TranscriptLine {
     agentId: textOf(json.agentId ?? objectOf(json.data).agentId),
     timeMs: timeOf(json),
     cwd: textOf(json.cwd),
-    gitBranch: textOf(json.gitBranch),
+    // The client writes HEAD when there is no branch.
+    gitBranch: json.gitBranch === 'HEAD' ? null : textOf(json.gitBranch),
     entrypoint: textOf(json.entrypoint),
     promptId: textOf(json.promptId),
     origin: textOf(objectOf(json.origin).kind),

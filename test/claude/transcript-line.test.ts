@@ -35,6 +35,11 @@ test.each([
   expect(typedPrompt(parseTranscriptLine(JSON.stringify(record)))).toBe(typed);
 });
 
+test('HEAD is no branch', () => {
+  const branchOf = (gitBranch) => parseTranscriptLine(JSON.stringify(prompt('Go', { gitBranch }))).gitBranch;
+  expect(['HEAD', 'main'].map(branchOf)).toEqual([null, 'main']);
+});
+
 test('a line with any value in any place still gives well-formed figures and entries', () => {
   const box = sandbox();
   const records = [
