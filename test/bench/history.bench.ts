@@ -21,7 +21,7 @@ const SEARCHES = [
 ];
 /** Longer than the worker stays after its last call. */
 const SETTLE_MS = 25_000;
-const IDLE_MS = 30_000;
+const IDLE_MS = 60_000;
 
 async function timeOf(work) {
   const start = performance.now();
