@@ -118,7 +118,7 @@ export function createTracker({
       listing,
       facts: { ...entry.facts, claudeDir },
     });
-    if (isNew) tails.read(sessionId);
+    if (isNew || !board.records.get(sessionId)?.transcriptPath) tails.read(sessionId);
     if (!alive) verify(sessionId, now);
   }
 

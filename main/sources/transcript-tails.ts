@@ -11,7 +11,8 @@ import { type WatchedFolder, watchFolder } from './watched-folder.ts';
 // The state needs only a transcript's end, so these bound the work whatever the file's size.
 const FIRST_READ_BYTES = 64 * 1024;
 const DEEP_READ_BYTES = 2 ** 20;
-const SEARCH_AGAIN_MS = 5000;
+/** The registry tells of a first prompt just before its transcript exists. The wait doubles with each search. */
+const SEARCH_AGAIN_MS = 250;
 
 interface Tail {
   file: string | null;

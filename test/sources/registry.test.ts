@@ -119,6 +119,15 @@ test('a call nested too deeply to print is still a call', async () => {
   expect((await box.session('s')).agentState).toMatchObject({ label: 'Allow Odd?', context: { cut: true } });
 });
 
+test('finds a transcript that appears, after the prompt, under a name that the folder does not give', async () => {
+  const box = await served();
+  const { pid } = box.standIn();
+  register(box, pid, 's', { promptedAt: Date.now() });
+  await expect.poll(stateOf(box, 's')).toBe('idle');
+  appendLines(box, '.claude/projects/-elsewhere/s.jsonl', { type: 'ai-title', aiTitle: 'Found' });
+  await expect.poll(async () => (await box.session('s')).title).toBe('Found');
+});
+
 test('finds the transcript of a session whose folder name the client shortened', async () => {
   const box = sandbox();
   appendLines(box, '.claude/projects/-long-1a2b3c/s.jsonl', { type: 'ai-title', aiTitle: 'Found' });
