@@ -22,18 +22,6 @@ const workers = readdirSync('main', { recursive: true, encoding: 'utf8' })
 const pages = readdirSync('renderer').filter((file) => file.endsWith('.html'));
 
 /**
- * zod's `z` holds its messages in sixty languages, which is half its size.
- * @type {import('esbuild').Plugin}
- */
-const englishOnly = {
-  name: 'english-only',
-  setup: (bundler) =>
-    bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
-      contents: "export { default as en } from './en.js';",
-    })),
-};
-
-/**
  * Importing node:http reads every export, which from Node 22 on loads all of fetch. Requiring it does not.
  * @type {import('esbuild').Plugin}
  */
@@ -70,7 +58,7 @@ const bundles = await Promise.all([
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    plugins: [englishOnly, requireHttp],
+    plugins: [requireHttp],
     // Koa's packages bring three copies of this table; an alias resolves from the project's root.
     alias: { 'mime-db': 'mime-db' },
     // jsonc-parser's CommonJS entry hides its imports from bundlers.

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const byKind = { input: z.number(), output: z.number(), cacheWrite: z.number(), cacheRead: z.number() };
 

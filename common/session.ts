@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Figures } from './figures.ts';
 
 export const Question = z.object({

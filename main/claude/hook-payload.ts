@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { clip, oneLine } from '../../common/text.ts';
 import type { HookEvent } from '../core/events.ts';
 import type { Dialog, Outcome, Signal } from '../core/signal.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Decision } from '../../common/hook-requests.ts';
 import type { Ask } from '../../common/session.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { oneLine } from '../../common/text.ts';
 import type { Facts } from '../core/events.ts';
 import type { Listing } from '../core/record.ts';

@@ -1,5 +1,5 @@
 import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
-import { z } from 'zod';
+import * as z from 'zod';
 import { append, type JsonPath, remove, replace } from './json-edits.ts';
 
 /** One handler of one event in Claude Code's settings.json. */

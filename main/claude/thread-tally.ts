@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Figures, ProgressItem } from '../../common/figures.ts';
 import { oneLine } from '../../common/text.ts';
 import { promptTokens, type TokenUsage } from '../../common/token-usage.ts';

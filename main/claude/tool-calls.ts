@@ -1,5 +1,5 @@
 import { createTwoFilesPatch, OMIT_HEADERS } from 'diff';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Ask } from '../../common/session.ts';
 import { clip, oneLine } from '../../common/text.ts';
 import type { Dialog } from '../core/signal.ts';

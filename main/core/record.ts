@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Figures } from '../../common/figures.ts';
 import { AgentState, Ask, Lifecycle, Need, Terminal } from '../../common/session.ts';
 

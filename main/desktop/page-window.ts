@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { BrowserWindow, Menu, nativeTheme } from 'electron';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CALL_CHANNEL, PUSH_CHANNEL } from '../../common/desktop-requests.ts';
 import type { Push, Reply } from '../../common/requests.ts';
 import type { Environment } from '../environment.ts';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { app, dialog, Menu, nativeTheme, shell } from 'electron';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { DesktopRequests, Destination } from '../../common/desktop-requests.ts';
 import type { Push, Reply } from '../../common/requests.ts';
 import type { Environment } from '../environment.ts';

@@ -1,5 +1,5 @@
 import { timingSafeEqual } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../common/errors.ts';
 import { PermissionRequest } from '../claude/permission-request.ts';
 import type { Context } from '../context.ts';

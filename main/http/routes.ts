@@ -1,7 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import type Router from '@koa/router';
 import type { Context, Next } from 'koa';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../common/errors.ts';
 import type { Push, Reply } from '../../common/requests.ts';
 import { reasonOf } from '../handlers.ts';

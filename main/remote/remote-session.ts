@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { NO_FIGURES } from '../../common/figures.ts';
 import { AgentState, Session } from '../../common/session.ts';
 import { clip } from '../../common/text.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ReachRequests } from '../../common/reach-requests.ts';
 import type { Context } from '../context.ts';
 import { handle, type Handlers, NoInput } from '../handlers.ts';

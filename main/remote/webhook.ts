@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../common/errors.ts';
 import { formatDuration, nameOf } from '../../common/session-groups.ts';
 import type { Need, NeedKind, Session } from '../../common/session.ts';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { SessionRequests } from '../../common/session-requests.ts';
 import { Settings } from '../../common/settings.ts';
 import { version } from '../../package.json';

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, openSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { TimelineEntry } from '../../common/session.ts';
 import { type SessionRecord, StoredRecord } from '../core/record.ts';
 import { readText } from './files.ts';

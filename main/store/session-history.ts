@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { TimelineEntry } from '../../common/session.ts';
 import { type SessionRecord, storedPartOf, StoredRecord } from '../core/record.ts';
 import { type Batch, TimelineEntries, type TimelineRow } from './journal.ts';

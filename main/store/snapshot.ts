@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { AgentState } from '../../common/session.ts';
 import { oneLine } from '../../common/text.ts';
 import { isWorking } from '../core/agent-state.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PaneAdapter } from './adapter.ts';
 import { run } from './programs.ts';
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readJson, writePrivately } from '../store/files.ts';
 import type { Launch } from './resume-command.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { codeOf, messageOf } from '../../common/errors.ts';
 import type { KeptReplay } from '../../common/replay.ts';
 import { type Database, inTransaction, NewerFormat, openDatabase } from '../store/sqlite.ts';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ReplayRequests } from '../../common/replay-requests.ts';
 import { isTranscript } from '../../common/replay.ts';
 import type { Context } from '../context.ts';

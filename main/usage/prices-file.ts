@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../common/errors.ts';
 import builtIn from '../claude/prices.json';
 import type { Prices } from '../core/cost.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isDate, localDate } from '../../common/local-date.ts';
 import { GROUPINGS, type UsageRequests } from '../../common/usage-requests.ts';
 import type { Context } from '../context.ts';

@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import Router from '@koa/router';
 import Koa from 'koa';
 import getRawBody from 'raw-body';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const Hook = z.object({
   session_id: z.string().min(1),
