@@ -37,6 +37,15 @@ const requireHttp = {
   },
 };
 
+/**
+ * raw-body uses its 400 kB of character sets only when asked for text, and Perch asks it for bytes.
+ * @type {import('esbuild').Plugin}
+ */
+const noCharacterSets = {
+  name: 'no-character-sets',
+  setup: (bundler) => bundler.onLoad({ filter: /iconv-lite.lib.index\.js$/ }, () => ({ contents: '' })),
+};
+
 const bundles = await Promise.all([
   build({
     entryPoints: [
@@ -58,7 +67,7 @@ const bundles = await Promise.all([
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    plugins: [requireHttp],
+    plugins: [requireHttp, noCharacterSets],
     // Koa's packages bring three copies of this table; an alias resolves from the project's root.
     alias: { 'mime-db': 'mime-db' },
     // jsonc-parser's CommonJS entry hides its imports from bundlers.

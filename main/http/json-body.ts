@@ -26,3 +26,9 @@ export async function jsonBody(ctx: Context): Promise<unknown> {
     return ctx.throw(400, `The body is not valid JSON: ${messageOf(error)}`);
   }
 }
+
+/** Given an object, Koa asks whether it is a `Response`, and that loads all of Node's fetch. */
+export function sendJson(ctx: Context, value: unknown): void {
+  ctx.set('content-type', 'application/json; charset=utf-8');
+  ctx.body = JSON.stringify(value);
+}

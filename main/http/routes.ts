@@ -8,7 +8,7 @@ import { reasonOf } from '../handlers.ts';
 import type { Board } from '../sessions/board.ts';
 import type { Delivery } from '../sessions/hook-intake.ts';
 import { type Send, streamEvents } from './event-stream.ts';
-import { jsonBody } from './json-body.ts';
+import { jsonBody, sendJson } from './json-body.ts';
 
 export interface RouteParts {
   token: string;
@@ -18,6 +18,8 @@ export interface RouteParts {
   /** Returns the function that unsubscribes. */
   listen(listener: (push: Push) => void): () => void;
 }
+
+const Call = z.object({ input: z.unknown().optional() });
 
 function pidIn(header: string): number | null {
   return /^\d{1,9}$/.test(header) && Number(header) > 1 ? Number(header) : null;
@@ -74,27 +76,27 @@ export function addRoutes(router: Router, parts: RouteParts): void {
       );
     }
     await board.stored();
-    ctx.body = { ok: true };
+    sendJson(ctx, { ok: true });
   });
   router.get('/api/health', (ctx) => {
-    ctx.body = { status: 'ok' };
+    sendJson(ctx, { status: 'ok' });
   });
   router.get('/api/live/ping', withToken, (ctx) => {
     ctx.status = 204;
   });
   router.get('/api/live/sessions', withToken, (ctx) => {
-    ctx.body = board.list();
+    sendJson(ctx, board.list());
   });
   router.get('/api/live/sessions/:id', withToken, (ctx) => {
-    ctx.body = { session: board.get(ctx.params.id ?? '') ?? ctx.throw(404, 'There is no such session.') };
+    sendJson(ctx, { session: board.get(ctx.params.id ?? '') ?? ctx.throw(404, 'There is no such session.') });
   });
   router.get('/api/live/stream', withToken, (ctx) => streamEvents(ctx, (send) => sessionEvents(parts, send)));
   router.get('/api/pushes', withToken, (ctx) =>
     streamEvents(ctx, (send) => parts.listen((push) => send('push', push))),
   );
   router.post('/api/call/:name', withToken, async (ctx) => {
-    const body = z.object({ input: z.unknown().optional() }).safeParse(await jsonBody(ctx));
+    const body = Call.safeParse(await jsonBody(ctx));
     if (!body.success) ctx.throw(400, reasonOf(body.error));
-    ctx.body = await parts.call(ctx.params.name ?? '', body.data?.input);
+    sendJson(ctx, await parts.call(ctx.params.name ?? '', body.data?.input));
   });
 }

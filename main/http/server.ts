@@ -6,6 +6,7 @@ import type Router from '@koa/router';
 import Koa from 'koa';
 import * as z from 'zod';
 import { messageOf } from '../../common/errors.ts';
+import { sendJson } from './json-body.ts';
 
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 const PAGE_POLICY =
@@ -33,7 +34,7 @@ function createApp({ router, ready, rendererDir, log }: Options): Koa {
       await next();
     } catch (error) {
       ctx.status = z.object({ status: z.int().min(400).max(599) }).safeParse(error).data?.status ?? 500;
-      ctx.body = { error: messageOf(error) };
+      sendJson(ctx, { error: messageOf(error) });
       if (ctx.status === 500) log(`A request failed: ${messageOf(error)}`);
     }
   });

@@ -28,10 +28,12 @@ export const MOST_CLOSED = 10_000;
 
 export const historyFile = (perchHome: string): string => path.join(perchHome, 'sessions.db');
 
+const Row = z.object({ json: z.string() });
+
 function parseColumn<Value>(schema: z.ZodType<Value>, rows: unknown[]): Value[] {
   return rows.flatMap((row) => {
     try {
-      return [schema.parse(JSON.parse(z.object({ json: z.string() }).parse(row).json))];
+      return [schema.parse(JSON.parse(Row.parse(row).json))];
     } catch {
       return [];
     }

@@ -20,6 +20,7 @@ export type Snapshot =
 const Entries = z.record(z.string(), z.unknown());
 const Versioned = z.object({ version: z.number(), sessions: z.unknown().optional() });
 const Pid = z.int().max(2 ** 31 - 1);
+const OwnEntry = z.object({ record: StoredRecord });
 const PlainEntry = z.object({
   pid: Pid.nullable(),
   status: z.string().optional(),
@@ -66,7 +67,7 @@ function fromPlainEntry(id: string, entry: z.infer<typeof PlainEntry>, savedAt: 
 }
 
 function recordsIn(id: string, entry: unknown, savedAt: number): SessionRecord[] | null {
-  const own = z.object({ record: StoredRecord }).safeParse(entry);
+  const own = OwnEntry.safeParse(entry);
   if (own.success && own.data.record.id === id) return [own.data.record];
   const plain = PlainEntry.safeParse(typeof entry === 'number' ? { pid: entry } : entry);
   return plain.success && id ? fromPlainEntry(id, plain.data, savedAt) : null;
