@@ -12,7 +12,7 @@ import {
 } from '../hooks/installation.ts';
 import { readSettings } from '../store/settings-file.ts';
 import { findMonitor } from './monitor-client.ts';
-import { settingsOrDefaults } from './read-sessions.ts';
+import { settingsOrDefaults } from './settings-or-defaults.ts';
 
 const STATE_WORDS: Record<HookStatus['state'], string> = {
   absent: 'not installed',

@@ -8,7 +8,8 @@ import { launchOf, resumeSessions } from '../sessions/resume.ts';
 import { resumeCommand } from '../terminals/resume-command.ts';
 import { findSession } from './find-session.ts';
 import { findMonitor } from './monitor-client.ts';
-import { readSessions, settingsOrDefaults } from './read-sessions.ts';
+import { readSessions } from './read-sessions.ts';
+import { settingsOrDefaults } from './settings-or-defaults.ts';
 import { describeSessions } from './status.ts';
 
 export interface ResumeOptions {

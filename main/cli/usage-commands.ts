@@ -27,7 +27,7 @@ async function fromHistory<Result>(
 ): Promise<Result> {
   const { withFreshHistory } = await import('../usage/fresh-history.ts');
   const { skippedLines } = await import('../usage/indexer.ts');
-  const { settingsOrDefaults } = await import('./read-sessions.ts');
+  const { settingsOrDefaults } = await import('./settings-or-defaults.ts');
   const status = (text: string) => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
   return withFreshHistory(
     environment,

@@ -97,7 +97,11 @@ function evolve(records: Records, record: SessionRecord, event: SessionEvent): S
     case 'sighting':
       return sight(records, record, event.pid, event.sighting, event);
     case 'transcript':
-      return absorb(learn(record, event.facts), event.signals, event.at);
+      return absorb(
+        update(learn(record, event.facts), { cursor: event.cursor ?? null }),
+        event.signals,
+        event.at,
+      );
     case 'figures': {
       // A subagent's growing transcript is the only sign of its progress where there are no hooks.
       const grew = record.figures && record.figures.tokens?.totalTokens !== event.figures.tokens?.totalTokens;

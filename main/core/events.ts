@@ -1,6 +1,6 @@
 import type { Figures } from '../../common/figures.ts';
 import type { Terminal } from '../../common/session.ts';
-import type { Listing } from './record.ts';
+import type { Listing, SessionRecord } from './record.ts';
 import type { Signal } from './signal.ts';
 
 /** What a source happens to know about a session. Whatever it leaves out stays as it was. */
@@ -54,7 +54,7 @@ export type SessionEvent = { sessionId: string; at: number; now: number } & (
   /** Its Claude folder is no longer watched, so what the registry last said will only go stale. */
   | { kind: 'unwatched' }
   | { kind: 'sighting'; pid: number; sighting: Sighting }
-  | { kind: 'transcript'; facts: Facts; signals: Signal[] }
+  | { kind: 'transcript'; facts: Facts; signals: Signal[]; cursor?: SessionRecord['cursor'] }
   | { kind: 'figures'; figures: Figures }
   | { kind: 'terminal'; terminal: Terminal }
   | { kind: 'announced'; needId: string }

@@ -59,6 +59,7 @@ export function end(
     stuck: false,
     stoppingAt: null,
     restored: null,
+    cursor: null,
     trail: cause === 'silence' ? record.trail : emptyTrail(moment.at),
   };
 }

@@ -95,6 +95,11 @@ export const StoredRecord = z.object({
   cwd: text,
   claudeDir: text,
   transcriptPath: text,
+  /** How far the transcript has been read. */
+  cursor: z
+    .object({ offset: z.number(), inode: z.number(), seam: z.number(), overlong: z.number() })
+    .nullable()
+    .default(null),
   scripted: z.boolean(),
   prompted: z.boolean(),
   heardHooks: z.boolean(),
@@ -161,6 +166,7 @@ export function newRecord(id: string, at: number): SessionRecord {
     cwd: null,
     claudeDir: null,
     transcriptPath: null,
+    cursor: null,
     scripted: false,
     prompted: false,
     heardHooks: false,

@@ -121,11 +121,11 @@ export async function startSessions(surroundings: Surroundings): Promise<Running
         surroundings.checkSettings();
         tracker.check();
         spool.check();
-        // Folders shared with a container may deliver no change events.
-        drain();
       },
       everyTenSeconds() {
         keepSpoolFolder();
+        // Folders shared with a container may deliver no change events.
+        drain();
         tracker.tick(awakeSince());
         store.prune(Date.now() - settings().retentionDays * DAY_MS);
       },

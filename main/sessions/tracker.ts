@@ -49,9 +49,23 @@ export function createTracker({
   const registries = new Map<string, Registry>();
   let surveyedAt = 0;
 
-  function* localProcesses(): Generator<[SessionRecord, BoundProcess]> {
-    for (const record of board.records.values())
-      for (const process of record.processes) if (!process.foreign) yield [record, process];
+  let local: { id: string; pid: number; boundAt: number }[] | null = null;
+  board.onChange((before, after) => before?.processes !== after.processes && (local = null));
+
+  /** Kept between changes, since an idle monitor does little but walk this list. */
+  function localProcesses() {
+    return (local ??= [...board.records.values()].flatMap(({ id, processes }) =>
+      processes.flatMap(({ pid, boundAt, foreign }) => (foreign ? [] : { id, pid, boundAt })),
+    ));
+  }
+
+  function reportIfBound(
+    { id, pid, boundAt }: { id: string; pid: number; boundAt: number },
+    sighting: Sighting | undefined,
+  ) {
+    const record = board.records.get(id);
+    const process = record?.processes.find((bound) => bound.pid === pid && bound.boundAt === boundAt);
+    if (record && process && sighting) report(record, process, sighting);
   }
 
   function unlistIfRemoved(
@@ -143,14 +157,9 @@ export function createTracker({
 
   async function survey() {
     surveyedAt = Date.now();
-    const asked = [...localProcesses()];
-    const sightings = await probe.survey(asked.map(([, { pid }]) => pid));
-    for (const [{ id }, { pid, boundAt }] of asked) {
-      const record = board.records.get(id);
-      const process = record?.processes.find((bound) => bound.pid === pid && bound.boundAt === boundAt);
-      const sighting = sightings.get(pid);
-      if (record && process && sighting) report(record, process, sighting);
-    }
+    const asked = localProcesses();
+    const sightings = await probe.survey(asked.map(({ pid }) => pid));
+    for (const bound of asked) reportIfBound(bound, sightings.get(bound.pid));
   }
 
   const scan = () => registries.forEach((registry) => registry.scan());
@@ -175,8 +184,7 @@ export function createTracker({
       await survey();
     },
     sweep() {
-      for (const [record, process] of localProcesses())
-        if (!exists(process.pid)) report(record, process, { state: 'gone' });
+      for (const bound of localProcesses()) if (!exists(bound.pid)) reportIfBound(bound, { state: 'gone' });
     },
     check() {
       syncRegistries();

@@ -74,7 +74,7 @@ function linuxProbe(): ProcessProbe {
       const bootMs = bootedAt();
       return new Map(pids.map((pid) => [pid, look(pid, bootMs)]));
     },
-    surveyEveryMs: 2000,
+    surveyEveryMs: 3000,
     startOf: (procStart) => procStart && `${boot}:${procStart}`,
     isForeign(pidDomain) {
       if (pidDomain === null) return false;

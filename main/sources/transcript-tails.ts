@@ -9,7 +9,7 @@ import { claudeDirOf, expectedTranscript, searchForTranscript } from './transcri
 import { type WatchedFolder, watchFolder } from './watched-folder.ts';
 
 // The state needs only a transcript's end, so these bound the work whatever the file's size.
-const FIRST_READ_BYTES = 64 * 1024;
+const FIRST_READ_BYTES = 32 * 1024;
 const DEEP_READ_BYTES = 2 ** 20;
 /** The registry tells of a first prompt just before its transcript exists. The wait doubles with each search. */
 const SEARCH_AGAIN_MS = 250;
@@ -106,15 +106,17 @@ export function tailTranscripts({ board, claudeDirs, watching, onChange }: Optio
     const record = board.records.get(id);
     if (!record || record.ended) return;
     const tail = follow(record);
-    const { file, cursor } = tail;
-    if (!file || (!cursor && !existsSync(file))) return;
-    const claudeDir = cursor ? undefined : claudeDirOf(file, claudeDirs());
-    if (!cursor && !claudeDir) return;
+    const { file } = tail;
+    const first = tail.cursor === null;
+    if (!file || (first && !existsSync(file))) return;
+    const claudeDir = first ? claudeDirOf(file, claudeDirs()) : undefined;
+    if (first && !claudeDir) return;
+    const cursor = tail.cursor ?? record.cursor;
     let end;
     try {
-      end = readEnd(file, cursor, cursor ? DEEP_READ_BYTES : FIRST_READ_BYTES);
-      if (!cursor && end.skipped && !end.lines.some(({ type }) => type === 'user' || type === 'assistant'))
-        end = readEnd(file, null, DEEP_READ_BYTES);
+      end = readEnd(file, cursor, first ? FIRST_READ_BYTES : DEEP_READ_BYTES);
+      if (first && end.skipped && !end.lines.some(({ type }) => type === 'user' || type === 'assistant'))
+        end = readEnd(file, cursor, DEEP_READ_BYTES);
     } catch {
       // An unreadable transcript only costs detail: the other sources still give the state.
       return;
@@ -134,6 +136,7 @@ export function tailTranscripts({ board, claudeDirs, watching, onChange }: Optio
         now,
         facts: known,
         signals,
+        cursor: end.next,
       });
     }
     if (end.next?.offset !== cursor?.offset || end.next?.seam !== cursor?.seam) onChange(id);

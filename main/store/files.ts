@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync } from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type * as z from 'zod';
+
 import { codeOf } from '../../common/errors.ts';
 
 /** A file's text without its byte order mark, or null if there is no such file. */
@@ -15,7 +15,7 @@ export function readText(file: string): string | null {
 }
 
 /** For a small file that Perch can do without: null if it is missing, damaged or of another version. */
-export function readJson<Value>(file: string, schema: z.ZodType<Value>): Value | null {
+export function readJson<Value>(file: string, schema: { parse(json: unknown): Value }): Value | null {
   try {
     return schema.parse(JSON.parse(readText(file) ?? ''));
   } catch {

@@ -1,12 +1,23 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
-import * as z from 'zod';
+
 import { readJson, writePrivately } from './files.ts';
 
 export const DEFAULT_PORT = 47892;
 
-const ServerFile = z.object({ port: z.number(), token: z.string(), pid: z.number() });
-export type ServerFile = z.infer<typeof ServerFile>;
+export interface ServerFile {
+  port: number;
+  token: string;
+  pid: number;
+}
+
+// Checked by hand, because loading zod would take a quarter of the time that `perch jump` has.
+function parse(json: unknown): ServerFile {
+  const { port, token, pid }: Record<string, unknown> = Object(json);
+  if (typeof port === 'number' && typeof token === 'string' && typeof pid === 'number')
+    return { port, token, pid };
+  throw new Error('This is not a server file.');
+}
 
 const fileIn = (perchHome: string) => path.join(perchHome, 'server.json');
 
@@ -17,7 +28,7 @@ export function writeServerFile(perchHome: string, { port, token, pid }: ServerF
 
 /** The file outlives a crash, so it is no proof that a monitor runs. */
 export function readServerFile(perchHome: string): ServerFile | null {
-  return readJson(fileIn(perchHome), ServerFile);
+  return readJson(fileIn(perchHome), { parse });
 }
 
 export function removeServerFile(perchHome: string): void {

@@ -1,0 +1,55 @@
+import type { SessionLists } from '../../common/session.ts';
+import { claudeDirsOf, type Environment } from '../environment.ts';
+import { createBoard } from '../sessions/board.ts';
+import { createSpoolDrain } from '../sessions/spool-drain.ts';
+import { createTracker } from '../sessions/tracker.ts';
+import { spoolFolder } from '../sources/spool.ts';
+import { restore } from '../store/restore.ts';
+import { settingsOrDefaults } from './settings-or-defaults.ts';
+
+const warn = (_key: string, message: string | null) => void (message && console.error(`Warning: ${message}`));
+
+/** What a monitor would show if it started now. Nothing is stored, and the spool stays for the next one. */
+export async function lookWithoutMonitor(
+  environment: Environment,
+  withFigures: boolean,
+): Promise<SessionLists> {
+  const { perchHome } = environment;
+  const settings = settingsOrDefaults(environment);
+  const { records, drained, history } = restore({
+    perchHome,
+    claudeDirs: claudeDirsOf(environment, settings),
+    repair: false,
+    warn,
+  });
+  const board = createBoard(records, { commit() {}, find: (id) => history?.find(id) }, () => {});
+  const tracker = createTracker({
+    environment,
+    board,
+    settings: () => settings,
+    watching: false,
+    onTranscriptChange() {},
+  });
+  createSpoolDrain({
+    folder: spoolFolder(perchHome),
+    board,
+    receive: tracker.receive,
+    drained,
+    remove: false,
+    warn,
+  })();
+  await tracker.reconcile();
+  tracker.tick(0);
+  if (withFigures) {
+    const { readFigures } = await import('../usage/read-figures.ts');
+    const { sessions, resumable } = board.list();
+    for (const session of [...sessions, ...resumable]) {
+      const figures = readFigures(perchHome, session);
+      if (figures)
+        board.dispatch({ kind: 'figures', sessionId: session.id, at: Date.now(), now: Date.now(), figures });
+    }
+  }
+  board.commit();
+  history?.close();
+  return board.list();
+}
