@@ -16,17 +16,26 @@ export interface Change {
 
 const IN_A_TURN = new Set<Signal['kind']>(['prompt', 'call', 'call-ended', 'ask', 'turn-ended']);
 
-/** The same record if nothing differs, which spares most events a copy. */
-function update(record: SessionRecord, fields: Partial<SessionRecord>): SessionRecord {
-  const [was, is]: Record<string, unknown>[] = [record, fields];
-  for (const key in is) if (is[key] !== was?.[key]) return Object.assign({ ...record }, fields);
-  return record;
+/** Most hooks only repeat what is known, and an event that changes nothing costs no write. */
+function bringsNews(record: SessionRecord, facts: Facts): boolean {
+  const differs = <Value>(told: Value | undefined, known: Value | null) =>
+    told !== undefined && told !== known;
+  return (
+    !record.heardHooks ||
+    (record.cwd === null && facts.cwd !== undefined) ||
+    facts.startedAt !== undefined ||
+    facts.transcriptPath !== undefined ||
+    differs(facts.scripted, record.scripted) ||
+    differs(facts.model, record.model) ||
+    differs(facts.contextWindowSize, record.contextWindowSize)
+  );
 }
 
 function learn(record: SessionRecord, facts: Facts, fromRegistry = false): SessionRecord {
   const title = facts.title && (facts.title.custom || !record.titleIsCustom) ? facts.title : null;
   const knowsHowItRuns = fromRegistry || record.processes.every(({ file }) => file === 'never');
-  return update(record, {
+  return {
+    ...record,
     // A hook's folder follows the agent's `cd`; the registry's is where the session started.
     cwd: (fromRegistry ? (facts.cwd ?? record.cwd) : (record.cwd ?? facts.cwd)) ?? null,
     claudeDir: facts.claudeDir ?? record.claudeDir,
@@ -39,12 +48,13 @@ function learn(record: SessionRecord, facts: Facts, fromRegistry = false): Sessi
     model: facts.model ?? record.model,
     contextWindowSize: facts.contextWindowSize ?? record.contextWindowSize,
     startedAt: record.startedAt ?? facts.startedAt ?? null,
-  });
+  };
 }
 
 function active(record: SessionRecord, at: number): SessionRecord {
-  return at > record.lastActivityAt && !record.ended
-    ? update(record, { lastActivityAt: at, stuck: false })
+  // It is shown in whole seconds, so a burst of events need not store each one's time.
+  return Math.floor(at / 1000) > Math.floor(record.lastActivityAt / 1000) && !record.ended
+    ? { ...record, lastActivityAt: at, stuck: false }
     : record;
 }
 
@@ -56,7 +66,9 @@ function absorb(record: SessionRecord, signals: Signal[], at: number): SessionRe
       prompt = { text: signal.text, at: signal.at };
     if (!record.ended) trail = follow(trail, signal);
   }
-  return update(active(record, at), { prompt, prompted, trail });
+  const next = active(record, at);
+  const same = prompt === record.prompt && prompted === record.prompted && trail === record.trail;
+  return same ? next : { ...next, prompt, prompted, trail };
 }
 
 /** What the transcript holds from before a process opened the session says nothing of its state now. */
@@ -70,7 +82,9 @@ function openedAt(record: SessionRecord, at: number): SessionRecord {
 function evolve(records: Records, record: SessionRecord, event: SessionEvent): SessionRecord {
   switch (event.kind) {
     case 'hook': {
-      const heard = update(learn(record, event.facts), { heardHooks: true });
+      const heard = bringsNews(record, event.facts)
+        ? { ...learn(record, event.facts), heardHooks: true }
+        : record;
       const bound = bindFromHook(records, heard, event);
       // A process that has let go of the session says nothing of the one that has it now.
       if (!bound.ended && bound.departed.some(({ pid }) => pid === event.process?.pid)) return bound;
@@ -97,11 +111,7 @@ function evolve(records: Records, record: SessionRecord, event: SessionEvent): S
     case 'sighting':
       return sight(records, record, event.pid, event.sighting, event);
     case 'transcript':
-      return absorb(
-        update(learn(record, event.facts), { cursor: event.cursor ?? null }),
-        event.signals,
-        event.at,
-      );
+      return absorb({ ...learn(record, event.facts), cursor: event.cursor ?? null }, event.signals, event.at);
     case 'figures': {
       // A subagent's growing transcript is the only sign of its progress where there are no hooks.
       const grew = record.figures && record.figures.tokens?.totalTokens !== event.figures.tokens?.totalTokens;
@@ -150,7 +160,7 @@ export function settle(record: SessionRecord, at: number): SessionRecord {
   if (need && old.need && sameAsk) need = { ...need, id: old.need.id };
   if (record.stuck && isWorking(state)) need = { kind: 'stuck', id: `stuck:${record.lastActivityAt}` };
   const since = goesOn || sameAsk ? Math.min(old.since, reading.since ?? at) : (reading.since ?? at);
-  return update(record, { revision: record.revision + 1, trail, shown: { state, label, since, need, ask } });
+  return { ...record, revision: record.revision + 1, trail, shown: { state, label, since, need, ask } };
 }
 
 function changedBy(records: Records, event: SessionEvent): SessionRecord[] {

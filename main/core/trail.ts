@@ -30,6 +30,10 @@ export function withoutAsksBefore(trail: Trail, at: number): Trail {
   };
 }
 
+/** The same list if nothing goes, so that the journal need not write it again. */
+const without = <Item>(items: Item[], goes: (item: Item) => boolean) =>
+  items.some(goes) ? items.filter((item) => !goes(item)) : items;
+
 const worked = (trail: Trail, at: number): Trail => (at > trail.workAt ? { ...trail, workAt: at } : trail);
 
 /** Drops what the main thread had open at that time. Subagents carry on across turns. */
@@ -95,7 +99,11 @@ function openCall(
   const early = asked
     ? undefined
     : trail.asks.find((ask) => ask.callId === null && ask.agent === agent && ask.key === key);
-  return { ...trail, calls, asks: trail.asks.map((ask) => (ask === early ? { ...ask, callId: id } : ask)) };
+  return {
+    ...trail,
+    calls,
+    asks: early ? trail.asks.map((ask) => (ask === early ? { ...ask, callId: id } : ask)) : trail.asks,
+  };
 }
 
 function endCall(trail: Trail, { id, agent, key, at }: Of<'call-ended'>): Trail {
@@ -107,11 +115,14 @@ function endCall(trail: Trail, { id, agent, key, at }: Of<'call-ended'>): Trail 
       ask.at <= at &&
       ask.agent === agent &&
       (ask.key === null || ask.key === key));
+  const calls = without(trail.calls, (call) => call.id === id);
+  const asks = without(trail.asks, answers);
+  if (repeated && calls === trail.calls && asks === trail.asks) return trail;
   return {
     ...trail,
     workAt: trail.workAt || (agent === null && !trail.end ? at : 0),
-    calls: trail.calls.filter((call) => call.id !== id),
-    asks: trail.asks.filter((ask) => !answers(ask)),
+    calls,
+    asks,
     // Where an old client gives no id the key stands in for it, and the same call may come again.
     endedCalls: repeated || id === key ? trail.endedCalls : [...trail.endedCalls, id].slice(-MOST_REMEMBERED),
     lastEndedCall: repeated || key === null ? trail.lastEndedCall : { key, at },

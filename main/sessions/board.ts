@@ -12,7 +12,7 @@ import type { SessionStore } from '../store/session-store.ts';
 const CLOSED_LISTED_MS = 24 * 3_600_000;
 
 /** Senders wait for their answers, so under load one large batch would leave them and Perch idle in turn. */
-const BATCH_SESSIONS = 6;
+const BATCH_SESSIONS = 8;
 
 type Listener = (before: SessionRecord | undefined, after: SessionRecord) => void;
 

@@ -28,10 +28,11 @@ interface Options {
   readTranscript(id: string): void;
 }
 
-const MOST_REMEMBERED = 4096;
+/** Recent deliveries are remembered by the PID of their hook's shell, in this many places. */
+const PLACES = 4096;
 
-function identityOf({ sessionId, phase, signals: [signal] }: Hook, { pid, hookPid }: Delivery): string {
-  return `${sessionId} ${pid} ${hookPid} ${phase} ${signal?.kind} ${signal && 'id' in signal ? signal.id : signal && 'promptId' in signal && signal.promptId}`;
+function subjectOf([signal]: Hook['signals']): string | null | undefined {
+  return signal && ('id' in signal ? signal.id : 'promptId' in signal ? signal.promptId : null);
 }
 
 /** Returns the function that applies a delivery. It throws for a payload that is not a hook's. */
@@ -42,16 +43,16 @@ export function createHookIntake({
   verify,
   readTranscript,
 }: Options): (delivery: Delivery) => void {
-  const wasSpooled = new Map<string, boolean>();
+  const recent = new Map<number, { spooled: boolean; identity: unknown[] }>();
 
   /** A hook that gave up waiting for a stalled Perch spools an event that may still be received. */
-  function isRepeat(hook: Hook, delivery: Delivery): boolean {
-    if (delivery.hookPid === null) return false;
-    const identity = identityOf(hook, delivery);
-    if (wasSpooled.get(identity) === !delivery.spooled) return wasSpooled.delete(identity);
-    if (wasSpooled.size >= 2 * MOST_REMEMBERED)
-      for (const old of [...wasSpooled.keys()].slice(0, MOST_REMEMBERED)) wasSpooled.delete(old);
-    wasSpooled.set(identity, delivery.spooled);
+  function isRepeat({ sessionId, phase, signals }: Hook, { pid, hookPid, spooled }: Delivery): boolean {
+    if (hookPid === null) return false;
+    const identity = [hookPid, pid, sessionId, phase, signals[0]?.kind, subjectOf(signals)];
+    const earlier = recent.get(hookPid % PLACES);
+    if (earlier?.spooled === !spooled && identity.every((part, index) => part === earlier.identity[index]))
+      return recent.delete(hookPid % PLACES);
+    recent.set(hookPid % PLACES, { spooled, identity });
     return false;
   }
 

@@ -1,23 +1,18 @@
-import * as z from 'zod';
 import type { PaneAdapter } from './adapter.ts';
 import { run } from './programs.ts';
-
-const focusable = z.object({ id: z.number(), is_focused: z.boolean() });
-const Listing = z.array(
-  focusable.extend({ tabs: z.array(focusable.extend({ windows: z.array(focusable) })) }),
-);
 
 /** Needs `allow_remote_control` and `listen_on` in kitty.conf. */
 export const kittyPane: PaneAdapter = async (environment, { variables }) => {
   const { KITTY_LISTEN_ON: socket, KITTY_WINDOW_ID: id } = variables;
   if (!socket?.startsWith('unix:') || !id) return null;
   const remote = (...args: string[]) => run(environment, ['kitty', '@', '--to', socket, ...args]);
-  const inFocus = ({ is_focused }: z.infer<typeof focusable>) => is_focused;
+  const inFocus = ({ is_focused }: { is_focused: boolean }) => is_focused;
   return {
     place: `kitty window ${id}`,
     select: () => remote('focus-window', '--match', `id:${id}`),
     isSelected: async () => {
-      const listing = Listing.parse(JSON.parse(await remote('ls')));
+      const { KittyWindows } = await import('./listings.ts');
+      const listing = KittyWindows.parse(JSON.parse(await remote('ls')));
       return listing.find(inFocus)?.tabs.find(inFocus)?.windows.find(inFocus)?.id === Number(id);
     },
   };

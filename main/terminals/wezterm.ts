@@ -1,16 +1,13 @@
-import * as z from 'zod';
 import type { PaneAdapter } from './adapter.ts';
 import { run } from './programs.ts';
-
-const Panes = z.array(z.object({ pane_id: z.number(), title: z.string() }));
-const Clients = z.array(z.object({ focused_pane_id: z.number().nullish() }));
 
 export const weztermPane: PaneAdapter = async (environment, { variables }) => {
   const cli = (...args: string[]) =>
     run(environment, ['wezterm', 'cli', '--no-auto-start', ...args], {
       variables: { WEZTERM_UNIX_SOCKET: variables.WEZTERM_UNIX_SOCKET },
     });
-  const panes = Panes.parse(JSON.parse(await cli('list', '--format', 'json')));
+  const { WezTermClients, WezTermPanes } = await import('./listings.ts');
+  const panes = WezTermPanes.parse(JSON.parse(await cli('list', '--format', 'json')));
   const pane = panes.find(({ pane_id }) => String(pane_id) === variables.WEZTERM_PANE);
   if (!pane) return null;
   return {
@@ -18,7 +15,7 @@ export const weztermPane: PaneAdapter = async (environment, { variables }) => {
     windowTitle: pane.title,
     select: () => cli('activate-pane', '--pane-id', String(pane.pane_id)),
     isSelected: async () =>
-      Clients.parse(JSON.parse(await cli('list-clients', '--format', 'json'))).some(
+      WezTermClients.parse(JSON.parse(await cli('list-clients', '--format', 'json'))).some(
         (client) => client.focused_pane_id === pane.pane_id,
       ),
   };
