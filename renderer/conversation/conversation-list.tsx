@@ -1,7 +1,7 @@
 import './conversation.css';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowDown, MessagesSquare } from 'lucide-react';
-import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
+import { type KeyboardEvent, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import type { ConversationPage } from '../../common/conversation-page.ts';
 import { messageOf } from '../../common/errors.ts';
 import { Button } from '../ui/button.tsx';
@@ -61,6 +61,15 @@ function Entries({ load, revision = 0, follow = false, opening }: Props & { open
     lastTop.current = box.scrollTop;
   }
 
+  /** The browser would glide there, and be thrown off by the entries that are measured on the way. */
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.key !== 'Home' && event.key !== 'End') return;
+    event.preventDefault();
+    setPinned(follow && event.key === 'End');
+    if (event.key === 'Home') list.scrollToOffset(0);
+    else list.scrollToIndex(total - 1, { align: 'end' });
+  }
+
   function toggle(key: string): void {
     setPinned(false);
     setOpened((keys) => new Set(keys.has(key) ? [...keys].filter((other) => other !== key) : [...keys, key]));
@@ -76,6 +85,7 @@ function Entries({ load, revision = 0, follow = false, opening }: Props & { open
         aria-label="Conversation"
         tabIndex={0}
         onScroll={onScroll}
+        onKeyDown={onKeyDown}
       >
         <div className="conversation-entries" style={{ height }}>
           {rows.map(({ index, start, size }) => {

@@ -150,6 +150,10 @@ describe.skipIf(!hasDesktop)('in the window', () => {
 
     await conversation.press('Home');
     await expectPage(conversation.getByText('Question 0', { exact: true })).toBeInViewport();
+    await conversation.press('End');
+    await expectPage(conversation.getByText('Updated the file')).toBeInViewport();
+    await conversation.press('Home');
+    await expectPage(conversation.getByText('Question 0', { exact: true })).toBeInViewport();
     session.append(reply('last', { input_tokens: 150_000 }, { content: 'The very end' }));
     await expect.poll(async () => (await box.session('shop')).contextWindowTokens).toBe(150_000);
     await expectPage(conversation.getByText('Question 0', { exact: true })).toBeInViewport();
