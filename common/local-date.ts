@@ -1,3 +1,5 @@
+export const DAY_MS = 24 * 3_600_000;
+
 const two = (number: number) => String(number).padStart(2, '0');
 
 /** YYYY-MM-DD in the local time zone. */

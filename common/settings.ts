@@ -35,6 +35,8 @@ export const Settings = z.object({
   resumeOfferDays: z.number().positive().default(7),
   /** How long closed sessions and their timelines are kept. */
   retentionDays: z.number().positive().default(30),
+  /** How long after its last activity a session stays in Usage and History. Null keeps it for good. */
+  historyDays: z.number().positive().nullable().default(null),
   answerFromPerch: off,
   remoteHosts: z.array(z.string().min(1)).default([]),
   /** The OpenSSH client and its leading arguments. */

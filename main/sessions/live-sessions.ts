@@ -1,4 +1,5 @@
 import { mkdirSync } from 'node:fs';
+import { DAY_MS } from '../../common/local-date.ts';
 import { pingIn } from '../claude/hook-payload.ts';
 import type { Context, LiveSessions } from '../context.ts';
 import { claudeDirsOf } from '../environment.ts';
@@ -11,7 +12,7 @@ import { type Board, createBoard } from './board.ts';
 import type { Delivery } from './hook-intake.ts';
 import { startPulse } from './pulse.ts';
 import { createSpoolDrain } from './spool-drain.ts';
-import { createTracker, DAY_MS } from './tracker.ts';
+import { createTracker } from './tracker.ts';
 
 type Surroundings = Pick<Context, 'environment' | 'signal' | 'settings' | 'push' | 'warn'> & {
   checkSettings(): void;

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { DAY_MS } from '../../common/local-date.ts';
 import type { Settings } from '../../common/settings.ts';
 import type { RegistryEntry } from '../claude/registry-entry.ts';
 import { isStillThere } from '../core/binding.ts';
@@ -10,8 +11,6 @@ import { openRegistry, type Registry, registryFile } from '../sources/registry.t
 import { tailTranscripts } from '../sources/transcript-tails.ts';
 import type { Board } from './board.ts';
 import { createHookIntake, type Delivery } from './hook-intake.ts';
-
-export const DAY_MS = 24 * 3_600_000;
 
 /** Turns what the registry, the transcripts, hooks and the system's processes show into events. */
 export interface Tracker {

@@ -1,4 +1,5 @@
 import { messageOf } from '../../common/errors.ts';
+import { DAY_MS } from '../../common/local-date.ts';
 import type { IndexProgress } from '../../common/usage-requests.ts';
 import type { Context } from '../context.ts';
 import { claudeDirsOf } from '../environment.ts';
@@ -44,6 +45,9 @@ export function startIndexing(context: Context) {
     await usage.call('refresh', { claudeDirs, stage: 'usage' });
     await checkBudget(context, usage);
     await usage.call('refresh', { claudeDirs, stage: 'text' });
+    const { historyDays } = context.settings();
+    if (historyDays !== null && (await usage.call('expire', Date.now() - historyDays * DAY_MS)))
+      context.push('history.changed', null);
     context.warn('history', null);
   }
 

@@ -101,9 +101,10 @@ export function recordResponses(database: UsageDatabase, sightings: readonly Sig
   return added;
 }
 
-export function removeResponses(database: UsageDatabase, session: number): void {
-  database.run('DELETE FROM sheet_index WHERE sheet IN (SELECT no FROM sheets WHERE session = ?)', session);
-  database.run('DELETE FROM sheets WHERE session = ?', session);
+export function removeResponses(database: UsageDatabase, sessions: readonly number[]): void {
+  const sheets = 'FROM sheets WHERE session IN (SELECT value FROM json_each(?))';
+  database.run(`DELETE FROM sheet_index WHERE sheet IN (SELECT no ${sheets})`, JSON.stringify(sessions));
+  database.run(`DELETE ${sheets}`, JSON.stringify(sessions));
 }
 
 /** The sums from `sinceMs` until before `untilMs`, which must each begin a quarter of an hour. */

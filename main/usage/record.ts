@@ -1,6 +1,6 @@
 import type { BilledResponse } from '../claude/responses.ts';
 import type { Finding, SessionFacts } from './finding.ts';
-import { recordResponses, removeResponses, type Sighting } from './ledger.ts';
+import { recordResponses, type Sighting } from './ledger.ts';
 import { addPassages, removePassages } from './passages.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
@@ -77,17 +77,4 @@ export function record(database: UsageDatabase, findings: readonly Finding[]): n
     database,
     findings.flatMap((finding) => recordSession(database, finding)),
   );
-}
-
-export function forget(database: UsageDatabase, id: string, nowMs: number): void {
-  const stored = storedSession(database, id);
-  if (!stored) throw new Error(`There is no session ${id} in the history.`);
-  database.write(() => {
-    removePassages(database, stored.no);
-    removeResponses(database, stored.no);
-    const deletedMs = Math.max(nowMs, stored.lastMs ?? 0);
-    database.run('REPLACE INTO sessions (no, id, deletedMs) VALUES (?, ?, ?)', stored.no, id, deletedMs);
-  });
-  // The log would otherwise hold the text until it is next overwritten.
-  database.all('PRAGMA wal_checkpoint(TRUNCATE)');
 }

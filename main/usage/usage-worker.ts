@@ -3,10 +3,11 @@ import { workerData } from 'node:worker_threads';
 import type { ConversationPage, PageRange } from '../../common/conversation-page.ts';
 import type { IndexProgress, UsageQuery } from '../../common/usage-requests.ts';
 import { answerCalls, tellParent } from '../worker-calls.ts';
+import { expire, forget } from './forget.ts';
 import { index, jobsFor } from './indexer.ts';
 import { markdownOf } from './markdown-export.ts';
 import { storedEntries } from './passages.ts';
-import { forget, storedSession } from './record.ts';
+import { storedSession } from './record.ts';
 import { reportCsv } from './report-formats.ts';
 import { usageReport } from './report.ts';
 import type { Stage } from './scan.ts';
@@ -76,6 +77,7 @@ const calls = {
     store.use((database) => searchHistory(database, text, limit)),
   session: sessionOf,
   forget: (id: string) => store.use((database) => forget(database, id, Date.now())),
+  expire: (beforeMs: number) => store.use((database) => expire(database, beforeMs)),
   conversationPage: ({ id, file, ...range }: { id: string; file: string | null } & PageRange) =>
     conversation(id, file, range),
   async transcriptPage({ file, ...range }: { file: string } & PageRange) {

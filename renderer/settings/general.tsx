@@ -80,10 +80,18 @@ export function General() {
       <Group title="Storage">
         <TextField
           label="Keep closed sessions for"
-          hint="With their timelines. Usage and History are not affected."
+          hint="With their timelines."
           unit="days"
           value={String(settings.retentionDays)}
           save={(text) => updateSettings({ retentionDays: parseAmount(text) })}
+        />
+        <TextField
+          label="Keep Usage and History for"
+          hint="Sessions that have been idle for longer are erased from both."
+          unit="days"
+          placeholder="Always"
+          value={String(settings.historyDays ?? '')}
+          save={(text) => updateSettings({ historyDays: text ? parseAmount(text) : null })}
         />
       </Group>
     </>

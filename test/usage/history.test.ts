@@ -151,6 +151,23 @@ describe('a past session', () => {
     await expect(box.call('history.resume', { id })).rejects.toThrow('already running');
   });
 
+  test('is erased once it is older than historyDays, and by default never', async () => {
+    const { box, cart, id } = await served();
+    const listed = async () => {
+      await box.call('history.refresh');
+      return (await box.call('history.search', { text: 'walrus', limit: 5 })).sessions.map((each) => each.id);
+    };
+    expect(await listed()).toEqual(['docs-session', id]);
+    await box.call('settings.update', { historyDays: 2 });
+    expect(await listed()).toEqual(['docs-session']);
+    expect((await usageOf(box)).totals.totalCost).toBe(6);
+    expect(fs.readFileSync(path.join(box.perchHome, 'usage.db'), 'latin1')).not.toMatch(/ledger|penguin/);
+
+    cart.append(prompt('The walrus is back'));
+    expect(await listed()).toEqual([id, 'docs-session']);
+    expect(await searchFor(box, 'cafe')).toEqual([]);
+  });
+
   test('once deleted is gone from the files, and returns only with what it does later', async () => {
     const { box, cart, id } = await served();
     await box.call('history.delete', { id });
