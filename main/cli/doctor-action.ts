@@ -1,3 +1,4 @@
+import { inColumns } from '../../common/columns.ts';
 import { messageOf } from '../../common/errors.ts';
 import type { DoctorCheck } from '../../common/hook-requests.ts';
 import { Settings } from '../../common/settings.ts';
@@ -43,7 +44,6 @@ export async function doctor(environment: Environment, json = false): Promise<vo
   const checks = await (monitor ? askMonitor(monitor, environment) : checkAlone(environment));
   if (checks.some(({ result }) => result === 'failed')) process.exitCode = 1;
   if (json) return console.log(JSON.stringify(checks, null, 2));
-  const width = Math.max(...checks.map(({ name }) => name.length));
-  for (const { name, result, detail } of checks)
-    console.log(`${RESULT_WORDS[result].padEnd(7)}  ${name.padEnd(width)}  ${oneLine(detail, 1000)}`);
+  const rows = checks.map(({ name, result, detail }) => [RESULT_WORDS[result], name, oneLine(detail, 1000)]);
+  console.log(inColumns(rows).join('\n'));
 }

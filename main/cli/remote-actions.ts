@@ -1,3 +1,4 @@
+import { inColumns } from '../../common/columns.ts';
 import { messageOf } from '../../common/errors.ts';
 import { oneLine, plural } from '../../common/text.ts';
 import type { Environment } from '../environment.ts';
@@ -65,7 +66,6 @@ export async function listRemotes({ perchHome }: Environment, json: boolean): Pr
       }));
   if (json) return console.log(JSON.stringify(remotes, null, 2));
   if (!remotes.length) console.error('No other machines are followed. Add one with "perch remote add HOST".');
-  const width = Math.max(...remotes.map(({ host }) => host.length));
-  for (const { host, state, problem } of remotes)
-    console.log([oneLine(host).padEnd(width), state, problem].filter(Boolean).join('  '));
+  const rows = remotes.map(({ host, state, problem }) => [oneLine(host), state, problem ?? '']);
+  for (const line of inColumns(rows)) console.log(line);
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inColumns } from '../../common/columns.ts';
 import { formatMoney } from '../../common/format.ts';
 import { formatDuration, type Group, groupOf, GROUPS, nameOf } from '../../common/session-groups.ts';
 import type { Session, SessionLists } from '../../common/session.ts';
@@ -31,16 +32,9 @@ function cellsOf(session: Session): string[] {
 }
 
 export function describeSessions(sessions: Session[]): string {
-  const rows = sessions.map((session) => ({ group: groupOf(session), cells: cellsOf(session) }));
-  const widthOf = (column: number) => Math.max(...rows.map(({ cells }) => cells[column]?.length ?? 0));
-  const widths = [0, 1, 2, 3].map(widthOf);
+  const table = inColumns(sessions.map(cellsOf));
   const sections = GROUPS.flatMap((group) => {
-    const lines = rows
-      .filter((row) => row.group === group)
-      .map(
-        ({ cells }) =>
-          `  ${cells.flatMap((cell, column) => (widths[column] === 0 ? [] : cell.padEnd(widths[column] ?? 0))).join('  ')}`,
-      );
+    const lines = sessions.flatMap((session, row) => (groupOf(session) === group ? `  ${table[row]}` : []));
     if (lines.length === 0) return [];
     return group === 'scripted'
       ? `${plural(lines.length, 'scripted session')} running`

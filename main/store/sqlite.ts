@@ -1,8 +1,9 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
-import * as z from 'zod';
+
 import { codeOf } from '../../common/errors.ts';
+import { objectOf } from '../../common/json.ts';
 
 export type SqlValue = string | number | null;
 
@@ -62,8 +63,7 @@ export function inTransaction<Result>(database: Database, work: () => Result): R
 /** Migration N takes the file from version N to N + 1. Append to the list; never edit a released one. */
 export function openDatabase(file: string, migrations: readonly string[]): Database {
   const database = connect(file);
-  const version = () =>
-    z.object({ user_version: z.number() }).parse(database.prepare('PRAGMA user_version').get()).user_version;
+  const version = () => Number(objectOf(database.prepare('PRAGMA user_version').get()).user_version);
   try {
     database.exec('PRAGMA busy_timeout = 5000');
     if (version() > migrations.length)

@@ -1,3 +1,4 @@
+import { inColumns } from '../../common/columns.ts';
 import { formatCount, formatMoney, formatPath, formatTime } from '../../common/format.ts';
 import { oneLine, plural } from '../../common/text.ts';
 import type { PastSession, UsageReport, UsageRow, UsageTotals } from '../../common/usage-requests.ts';
@@ -24,14 +25,9 @@ export function reportText({ by, rows, totals, prices }: UsageReport, home: stri
     ...rows.map((row) => [nameOf(row), ...cellsOf(row)]),
     ['Total', ...cellsOf(totals)],
   ];
-  const widths: number[] = [];
-  for (const cells of table)
-    cells.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
-  const aligned = (cell: string, column: number) =>
-    cell[column === 0 ? 'padEnd' : 'padStart'](widths[column] ?? 0);
   const unpriced = totals.unpricedModels.map((model) => oneLine(model)).join(', ');
   return [
-    ...table.map((cells) => cells.map(aligned).join('  ')),
+    ...inColumns(table, { rightFrom: 1 }),
     '',
     `Cost is the API-price equivalent, at prices of ${prices.date}.`,
     ...(unpriced
