@@ -18,7 +18,7 @@ if (!hasIcons) (await import('./icons.mjs')).writeRuntimeIcons('dist/icons');
 
 const workers = readdirSync('main', { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('-worker.ts'))
-  .map((file) => ({ in: path.join('main', file), out: path.basename(file, '.ts') }));
+  .map((file) => `main/${file.replaceAll(path.sep, '/')}`);
 const pages = readdirSync('renderer').filter((file) => file.endsWith('.html'));
 
 /**
@@ -46,40 +46,62 @@ const noCharacterSets = {
   setup: (bundler) => bundler.onLoad({ filter: /iconv-lite.lib.index\.js$/ }, () => ({ contents: '' })),
 };
 
+/** Each chunk takes a millisecond to load, so what must be quickest is bundled whole. */
+const WHOLE = ['main/cli/usage-actions.ts', 'main/cli/jump.ts', 'main/usage/scan-worker.ts'];
+const entryOf = (/** @type {string} */ file) => ({ in: file, out: path.basename(file, '.ts') });
+
+/** @type {import('esbuild').Plugin} */
+const leaveWhole = {
+  name: 'leave-whole',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\// }, ({ path: name, resolveDir }) =>
+      WHOLE.some((file) => path.resolve(file) === path.resolve(resolveDir, name))
+        ? { path: `./${entryOf(name).out}.js`, external: true }
+        : undefined,
+    ),
+};
+
+/** @satisfies {import('esbuild').BuildOptions} */
+const forNode = {
+  outdir: 'dist',
+  bundle: true,
+  metafile: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  // Less to read at each start, with names and short lines kept for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  plugins: [requireHttp, noCharacterSets],
+  // Koa's packages bring three copies of this table; an alias resolves from the project's root.
+  alias: { 'mime-db': 'mime-db' },
+  // jsonc-parser's CommonJS entry hides its imports from bundlers.
+  mainFields: ['module', 'main'],
+  external: ['electron', 'libsql'],
+  // write-file-atomic only hashes this, to name its temporary files.
+  define: { __filename: 'import.meta.url' },
+  // Bundled CommonJS packages still call require() for Node's own modules.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+};
+
 const bundles = await Promise.all([
   build({
+    ...forNode,
     entryPoints: [
       { in: 'main/cli/main.ts', out: 'cli' },
       { in: 'main/desktop/main.ts', out: 'desktop' },
       // For build/dist.mjs, which packages the same Electron that `perch` runs.
-      { in: 'main/cli/electron-runtime.ts', out: 'electron-runtime' },
-      ...workers,
+      entryOf('main/cli/electron-runtime.ts'),
+      ...workers.filter((file) => !WHOLE.includes(file)).map(entryOf),
     ],
-    outdir: 'dist',
-    bundle: true,
-    metafile: true,
     // Each command loads only the chunks it needs.
     splitting: true,
-    platform: 'node',
-    format: 'esm',
-    target: 'node20.19',
-    // Less to read at each start, with names and short lines kept for stack traces.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
-    plugins: [requireHttp, noCharacterSets],
-    // Koa's packages bring three copies of this table; an alias resolves from the project's root.
-    alias: { 'mime-db': 'mime-db' },
-    // jsonc-parser's CommonJS entry hides its imports from bundlers.
-    mainFields: ['module', 'main'],
-    external: ['electron', 'libsql'],
-    // write-file-atomic only hashes this, to name its temporary files.
-    define: { __filename: 'import.meta.url' },
-    // Bundled CommonJS packages still call require() for Node's own modules.
-    banner: {
-      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-    },
+    plugins: [...forNode.plugins, leaveWhole],
   }),
+  build({ ...forNode, entryPoints: WHOLE.map(entryOf) }),
   build({
     entryPoints: ['preload/bridge.ts'],
     outfile: 'dist/preload.cjs',

@@ -34,7 +34,7 @@ export function readEnvironment(distDir: string): Environment {
   };
 }
 
-export function claudeDirsOf(environment: Environment, settings: Settings): string[] {
+export function claudeDirsOf(environment: Environment, settings: Pick<Settings, 'claudeDirs'>): string[] {
   const added = settings.claudeDirs.map((folder) =>
     path.resolve(environment.home, folder.replace(/^~(?=$|[/\\])/, '.')),
   );

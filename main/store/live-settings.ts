@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { messageOf } from '../../common/errors.ts';
 import { Settings } from '../../common/settings.ts';
-import { readSettings, settingsFile, updateSettings } from './settings-file.ts';
+import { readSettings, updateSettings } from './settings-file.ts';
+import { settingsFile } from './user-files.ts';
 
 export interface LiveSettings {
   get(): Settings;

@@ -1,10 +1,8 @@
-import path from 'node:path';
 import { applyEdits, modify, parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
 import { Settings } from '../../common/settings.ts';
 import { reasonOf } from '../handlers.ts';
 import { readText, writePrivately } from './files.ts';
-
-export const settingsFile = (perchHome: string): string => path.join(perchHome, 'settings.json');
+import { settingsFile } from './user-files.ts';
 
 function parseSettings(file: string, text: string): Settings {
   const errors: ParseError[] = [];

@@ -32,7 +32,7 @@ function helpersFor(bytes: number, { distDir }: Environment, signal: AbortSignal
 /** For commands: brings these stages of the history up to date in this process, then reads from it. */
 export async function withFreshHistory<Result>(
   environment: Environment,
-  settings: Settings,
+  settings: Pick<Settings, 'claudeDirs'>,
   stages: readonly Stage[],
   read: (database: UsageDatabase) => Result,
   onProgress: (progress: IndexProgress) => void = () => {},

@@ -1,10 +1,10 @@
-import path from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../../common/errors.ts';
 import builtIn from '../claude/prices.json';
 import type { Prices } from '../core/cost.ts';
 import { reasonOf } from '../handlers.ts';
 import { readText } from '../store/files.ts';
+import { pricesFile } from '../store/user-files.ts';
 import { PROMPT_STEP } from './sheet-format.ts';
 
 const amount = z.number().nonnegative();
@@ -28,9 +28,15 @@ const Overrides = z.object({
   ),
 });
 
-/** The built-in prices under the user's own. If theirs cannot be used, `problem` says why. */
-export function readPrices(perchHome: string): { prices: Prices; problem: string | null } {
-  const file = path.join(perchHome, 'prices.json');
+export interface Pricing {
+  prices: Prices;
+  /** Why the user's own could not be used. */
+  problem: string | null;
+}
+
+/** The built-in prices under the user's own. */
+export function readPrices(perchHome: string): Pricing {
+  const file = pricesFile(perchHome);
   try {
     const text = readText(file);
     if (text === null) return { prices: builtIn, problem: null };

@@ -2,7 +2,7 @@ import { localDate, startOfDay } from '../../common/local-date.ts';
 import type { Grouping, UsageQuery, UsageReport, UsageRow } from '../../common/usage-requests.ts';
 import { costOf, type Prices } from '../core/cost.ts';
 import { sumsBetween } from './ledger.ts';
-import { readPrices } from './prices-file.ts';
+import type { Pricing } from './prices-file.ts';
 import { addTokens, noTokens, type Spending, totalsOf } from './totals.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
@@ -47,8 +47,11 @@ function rowsOf(shares: readonly Share[], by: Grouping): UsageRow[] {
 }
 
 /** Prices apply as the report is made, so a corrected one corrects the past as well. */
-export function usageReport(database: UsageDatabase, perchHome: string, query: UsageQuery): UsageReport {
-  const { prices, problem } = readPrices(perchHome);
+export function usageReport(
+  database: UsageDatabase,
+  { prices, problem }: Pricing,
+  query: UsageQuery,
+): UsageReport {
   const shares = sharesOf(database, prices, query);
   const daily = rowsOf(shares, 'day');
   return {

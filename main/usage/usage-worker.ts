@@ -7,6 +7,7 @@ import { expire, forget } from './forget.ts';
 import { index, jobsFor } from './indexer.ts';
 import { markdownOf } from './markdown-export.ts';
 import { storedEntries } from './passages.ts';
+import { readPrices } from './prices-file.ts';
 import { storedSession } from './record.ts';
 import { reportCsv } from './report-formats.ts';
 import { usageReport } from './report.ts';
@@ -71,7 +72,7 @@ async function conversation(id: string, file: string | null, range: PageRange): 
 
 const calls = {
   refresh,
-  report: (query: UsageQuery) => store.use((database) => usageReport(database, perchHome, query)),
+  report: (query: UsageQuery) => store.use((database) => usageReport(database, readPrices(perchHome), query)),
   csv: async (query: UsageQuery): Promise<string> => reportCsv(await calls.report(query)),
   search: ({ text, limit }: { text: string; limit: number }) =>
     store.use((database) => searchHistory(database, text, limit)),

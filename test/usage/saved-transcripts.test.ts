@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { withFreshHistory } from '../../main/usage/fresh-history.ts';
+import { readPrices } from '../../main/usage/prices-file.ts';
 import { usageReport } from '../../main/usage/report.ts';
 import { searchHistory } from '../../main/usage/search.ts';
 import { skippedLineCount } from '../../main/usage/skipped-lines.ts';
@@ -60,7 +61,7 @@ test.each([
     { claudeDirs: [] },
     ['usage', 'text'],
     (database) => ({
-      tokens: usageReport(database, box.perchHome, { by: 'day' }).totals.totalTokens,
+      tokens: usageReport(database, readPrices(box.perchHome), { by: 'day' }).totals.totalTokens,
       found: searchHistory(database, 'repare 日本', 5).sessions,
     }),
   );

@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import { oneLine, plural } from '../../common/text.ts';
+import type { UsageQuery } from '../../common/usage-requests.ts';
+import builtInPrices from '../claude/prices.json';
+import type { Environment } from '../environment.ts';
+import { pricesFile, settingsFile } from '../store/user-files.ts';
+import { withFreshHistory } from '../usage/fresh-history.ts';
+import { skippedLines } from '../usage/indexer.ts';
+import { reportCsv, reportJson } from '../usage/report-formats.ts';
+import { usageReport } from '../usage/report.ts';
+import type { Stage } from '../usage/scan.ts';
+import { searchHistory } from '../usage/search.ts';
+import type { UsageDatabase } from '../usage/usage-database.ts';
+
+const warn = (message: string) => console.error(`perch: ${oneLine(message, 2000)}`);
+const status = (text: string) => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
+
+// Loading zod takes a fifth of a warm run, so it is left out unless there is a file to check.
+const settingsOf = async (environment: Environment) =>
+  existsSync(settingsFile(environment.perchHome))
+    ? (await import('./settings-or-defaults.ts')).settingsOrDefaults(environment)
+    : { claudeDirs: [] };
+const pricesOf = async ({ perchHome }: Environment) =>
+  existsSync(pricesFile(perchHome))
+    ? (await import('../usage/prices-file.ts')).readPrices(perchHome)
+    : { prices: builtInPrices, problem: null };
+
+/** Reads from the history once it is up to date, with progress and unreadable files on stderr. */
+async function fromHistory<Result>(
+  environment: Environment,
+  stages: Stage[],
+  read: (database: UsageDatabase) => Result,
+): Promise<Result> {
+  return withFreshHistory(
+    environment,
+    await settingsOf(environment),
+    stages,
+    (database) => {
+      status('');
+      const { count, files } = skippedLines(database);
+      for (const { path, cause } of files) if (cause) warn(`${path} is left out. ${cause}`);
+      if (files.some(({ cause }) => !cause))
+        warn(`Skipped ${plural(count, 'unreadable line')}. \`perch doctor\` says where.`);
+      return read(database);
+    },
+    ({ stage, doneBytes, totalBytes }) =>
+      status(`Indexing ${stage}: ${Math.floor((100 * doneBytes) / (totalBytes || 1))}%`),
+  );
+}
+
+export async function printUsage(
+  environment: Environment,
+  query: UsageQuery,
+  { json = false, csv = false },
+): Promise<void> {
+  const pricing = await pricesOf(environment);
+  const report = await fromHistory(environment, ['usage'], (database) =>
+    usageReport(database, pricing, query),
+  );
+  if (pricing.problem) warn(pricing.problem);
+  if (csv) process.stdout.write(reportCsv(report));
+  else if (json) console.log(reportJson(report));
+  else console.log((await import('../usage/terminal-text.ts')).reportText(report, environment.home));
+}
+
+export async function printSearch(
+  environment: Environment,
+  text: string,
+  { json = false, limit }: { json?: boolean; limit: number },
+): Promise<void> {
+  const found = await fromHistory(environment, ['usage', 'text'], (database) =>
+    searchHistory(database, text, limit),
+  );
+  if (json) console.log(JSON.stringify(found, null, 2));
+  else console.log((await import('../usage/terminal-text.ts')).searchText(found, environment.home));
+}
