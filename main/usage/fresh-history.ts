@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { setFlagsFromString } from 'node:v8';
@@ -9,18 +10,16 @@ import { backlogBytes, index, jobsFor, type Scanner } from './indexer.ts';
 import type { ScanCalls } from './scan-worker.ts';
 import type { Stage } from './scan.ts';
 import { listTranscripts } from './transcript-files.ts';
-import { type UsageDatabase, usageStore } from './usage-database.ts';
+import { type UsageDatabase, usageFile, usageStore } from './usage-database.ts';
 
 /** A thread repays its start only with this much to read. */
 const BYTES_PER_HELPER = 64e6;
 const MAX_HELPERS = 2;
 const BATCH_BYTES = 24e6;
 
-function helpersFor(bytes: number, { distDir }: Environment, signal: AbortSignal): Scanner[] {
-  const length = Math.min(availableParallelism() - 1, MAX_HELPERS, Math.floor(bytes / BYTES_PER_HELPER));
-  // Each thread compiles the scanner for itself, and with inlining that takes as long as the scan.
-  if (length > 0 && !process.versions.electron) setFlagsFromString('--no-turbo-inlining');
-  return Array.from({ length }, () => {
+/** Each starts its thread when it is first given a batch. */
+function helpersIn({ distDir }: Environment, signal: AbortSignal): Scanner[] {
+  return Array.from({ length: Math.min(availableParallelism() - 1, MAX_HELPERS) }, () => {
     const worker = callWorker<ScanCalls, never>(path.join(distDir, 'scan-worker.js'), {
       idleMs: 10_000,
       signal,
@@ -37,14 +36,20 @@ export async function withFreshHistory<Result>(
   read: (database: UsageDatabase) => Result,
   onProgress: (progress: IndexProgress) => void = () => {},
 ): Promise<Result> {
+  const done = new AbortController();
+  const threads = helpersIn(environment, done.signal);
+  // A first run has everything to read, so a thread starts while the files are listed.
+  if (!existsSync(usageFile(environment.perchHome)))
+    threads[0]?.({ stage: 'usage', jobs: [], maxBytes: 0 }).catch(() => {});
   const files = listTranscripts(claudeDirsOf(environment, settings));
   const store = usageStore(environment.perchHome, (message) => console.error(`perch: ${message}`));
-  const done = new AbortController();
   try {
     return await store.use(async (database) => {
       for (const stage of stages) {
         const jobs = jobsFor(database, stage, files);
-        const helpers = helpersFor(backlogBytes(jobs), environment, done.signal);
+        const helpers = threads.slice(0, Math.floor(backlogBytes(jobs) / BYTES_PER_HELPER));
+        // Each thread compiles the scanner for itself, and with inlining that takes as long as the scan.
+        if (helpers.length > 0 && !process.versions.electron) setFlagsFromString('--no-turbo-inlining');
         await index(database, stage, jobs, { batchBytes: BATCH_BYTES, helpers, onProgress });
       }
       return read(database);

@@ -55,19 +55,18 @@ function save(database: UsageDatabase, stage: Stage, steps: readonly Step[]): vo
     database,
     steps.flatMap(({ finding }) => finding ?? []),
   );
-  for (const { file, reading, finding, finished } of steps) {
-    const stamp = finished && finding ? file.stamp : null;
-    const { cursor, skipped, cause } = reading;
-    database.run(
-      'REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?)',
-      file.path,
-      stage,
-      stamp,
-      JSON.stringify(cursor),
-      skipped,
-      cause,
-    );
-  }
+  const rows = steps.map(({ file, reading: { cursor, skipped, cause }, finding, finished }) => [
+    file.path,
+    finished && finding ? file.stamp : null,
+    JSON.stringify(cursor),
+    skipped,
+    cause,
+  ]);
+  database.run(
+    'REPLACE INTO readings SELECT value ->> 0, ?, value ->> 1, value ->> 2, value ->> 3, value ->> 4 FROM json_each(?)',
+    stage,
+    JSON.stringify(rows),
+  );
 }
 
 /**
@@ -109,8 +108,8 @@ export async function index(
     await breathe();
     return steps;
   };
-  // A helper always has a second batch in hand, since this thread is too busy to answer it at once.
-  const results = await Promise.allSettled([...helpers, ...helpers, here].map(work));
+  // A helper has further batches in hand, since this thread is too busy to answer it at once.
+  const results = await Promise.allSettled([...helpers, ...helpers, ...helpers, here].map(work));
   for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
 

@@ -32,7 +32,7 @@ const MIGRATIONS = [
    INSERT INTO words (words, rank) VALUES ('secure-delete', 1);`,
 ];
 
-const fileIn = (perchHome: string) => path.join(perchHome, 'usage.db');
+export const usageFile = (perchHome: string): string => path.join(perchHome, 'usage.db');
 
 /** The history: every response and passage that a transcript or a kept replay has held. */
 export class UsageDatabase {
@@ -40,7 +40,7 @@ export class UsageDatabase {
   readonly #statements = new Map<string, Statement>();
 
   constructor(perchHome: string) {
-    this.#database = openDatabase(fileIn(perchHome), MIGRATIONS);
+    this.#database = openDatabase(usageFile(perchHome), MIGRATIONS);
     this.#database.exec('PRAGMA secure_delete = ON');
   }
 
@@ -95,8 +95,8 @@ export function usageStore(perchHome: string, onDamage: (message: string) => voi
       } catch (error) {
         if (!/not a database|malformed|corrupt/i.test(messageOf(error))) throw error;
         close();
-        const aside = setAside(fileIn(perchHome));
-        for (const side of ['-wal', '-shm']) rmSync(fileIn(perchHome) + side, { force: true });
+        const aside = setAside(usageFile(perchHome));
+        for (const side of ['-wal', '-shm']) rmSync(usageFile(perchHome) + side, { force: true });
         onDamage(`The usage history was damaged. It is kept as ${aside}, and rebuilt from the transcripts.`);
         return work(open());
       }
