@@ -47,19 +47,36 @@ const noCharacterSets = {
 };
 
 /** Each chunk takes a millisecond to load, so what must be quickest is bundled whole. */
-const WHOLE = ['main/cli/usage-actions.ts', 'main/cli/jump.ts', 'main/usage/scan-worker.ts'];
-const entryOf = (/** @type {string} */ file) => ({ in: file, out: path.basename(file, '.ts') });
+const WHOLE = [
+  'main/cli/main.ts',
+  'main/cli/usage-actions.ts',
+  'main/cli/jump.ts',
+  'main/usage/scan-worker.ts',
+];
+/** The rest shares chunks. build/dist.mjs needs electron-runtime, to package the Electron that `perch` runs. */
+const shared = new Set(['main/desktop/main.ts', 'main/cli/electron-runtime.ts', ...workers]);
 
-/** @type {import('esbuild').Plugin} */
-const leaveWhole = {
-  name: 'leave-whole',
+/** A `main.ts` is named for its folder. */
+const entryOf = (/** @type {string} */ file) => ({
+  in: file,
+  out: path.basename(file.replace(/\/main\.ts$/, ''), '.ts'),
+});
+
+/**
+ * Leaves `import()` of these files to run time, where each is an entry point of its own.
+ * @param {(file: string) => boolean} isApart
+ * @returns {import('esbuild').Plugin}
+ */
+const keepApart = (isApart) => ({
+  name: 'keep-apart',
   setup: (bundler) =>
-    bundler.onResolve({ filter: /^\.\// }, ({ path: name, resolveDir }) =>
-      WHOLE.some((file) => path.resolve(file) === path.resolve(resolveDir, name))
-        ? { path: `./${entryOf(name).out}.js`, external: true }
-        : undefined,
-    ),
-};
+    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path: name, resolveDir, kind }) => {
+      const file = path.relative('.', path.resolve(resolveDir, name)).replaceAll(path.sep, '/');
+      if (kind !== 'dynamic-import' || !isApart(file)) return undefined;
+      shared.add(file);
+      return { path: `./${entryOf(file).out}.js`, external: true };
+    }),
+});
 
 /** @satisfies {import('esbuild').BuildOptions} */
 const forNode = {
@@ -87,21 +104,22 @@ const forNode = {
   },
 };
 
+const whole = await build({
+  ...forNode,
+  entryPoints: WHOLE.map(entryOf),
+  plugins: [...forNode.plugins, keepApart(() => true)],
+});
 const bundles = await Promise.all([
+  whole,
   build({
     ...forNode,
-    entryPoints: [
-      { in: 'main/cli/main.ts', out: 'cli' },
-      { in: 'main/desktop/main.ts', out: 'desktop' },
-      // For build/dist.mjs, which packages the same Electron that `perch` runs.
-      entryOf('main/cli/electron-runtime.ts'),
-      ...workers.filter((file) => !WHOLE.includes(file)).map(entryOf),
-    ],
-    // Each command loads only the chunks it needs.
+    entryPoints: [...shared]
+      .filter((file) => !WHOLE.includes(file))
+      .toSorted()
+      .map(entryOf),
     splitting: true,
-    plugins: [...forNode.plugins, leaveWhole],
+    plugins: [...forNode.plugins, keepApart((file) => WHOLE.includes(file))],
   }),
-  build({ ...forNode, entryPoints: WHOLE.map(entryOf) }),
   build({
     entryPoints: ['preload/bridge.ts'],
     outfile: 'dist/preload.cjs',

@@ -73,7 +73,7 @@ async function latency(perch, bare, sessions) {
 
 async function throughput(perch, bare, sessions) {
   const sides = [perch, bare].map((box) => ({ port: box.address.port, sent: 0, rates: [] }));
-  for (let round = 0; round < 9; round++) {
+  for (let round = 0; round < 23; round++) {
     for (const side of sides) {
       const started = performance.now();
       const answered = await flood(side.port, () => {
