@@ -2,6 +2,7 @@ import { chmodSync, copyFileSync, mkdirSync, readdirSync, rmSync, statSync, writ
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { leanImports } from './lean-imports.mjs';
 import { noticesFor } from './notices.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -20,31 +21,6 @@ const workers = readdirSync('main', { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('-worker.ts'))
   .map((file) => `main/${file.replaceAll(path.sep, '/')}`);
 const pages = readdirSync('renderer').filter((file) => file.endsWith('.html'));
-
-/**
- * Importing node:http reads every export, which from Node 22 on loads all of fetch. Requiring it does not.
- * @type {import('esbuild').Plugin}
- */
-const requireHttp = {
-  name: 'require-http',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^(node:)?http$/ }, ({ kind }) =>
-      kind === 'import-statement' ? { path: 'http', namespace: 'required' } : undefined,
-    );
-    bundler.onLoad({ filter: /^/, namespace: 'required' }, () => ({
-      contents: "module.exports = require('node:http');",
-    }));
-  },
-};
-
-/**
- * raw-body uses its 400 kB of character sets only when asked for text, and Perch asks it for bytes.
- * @type {import('esbuild').Plugin}
- */
-const noCharacterSets = {
-  name: 'no-character-sets',
-  setup: (bundler) => bundler.onLoad({ filter: /iconv-lite.lib.index\.js$/ }, () => ({ contents: '' })),
-};
 
 /** Each chunk takes a millisecond to load, so what must be quickest is bundled whole. */
 const WHOLE = [
@@ -90,7 +66,6 @@ const forNode = {
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  plugins: [requireHttp, noCharacterSets],
   // Koa's packages bring three copies of this table; an alias resolves from the project's root.
   alias: { 'mime-db': 'mime-db' },
   // jsonc-parser's CommonJS entry hides its imports from bundlers.
@@ -107,7 +82,7 @@ const forNode = {
 const whole = await build({
   ...forNode,
   entryPoints: WHOLE.map(entryOf),
-  plugins: [...forNode.plugins, keepApart(() => true)],
+  plugins: [...leanImports, keepApart(() => true)],
 });
 const bundles = await Promise.all([
   whole,
@@ -118,7 +93,7 @@ const bundles = await Promise.all([
       .toSorted()
       .map(entryOf),
     splitting: true,
-    plugins: [...forNode.plugins, keepApart((file) => WHOLE.includes(file))],
+    plugins: [...leanImports, keepApart((file) => WHOLE.includes(file))],
   }),
   build({
     entryPoints: ['preload/bridge.ts'],

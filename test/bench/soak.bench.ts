@@ -9,6 +9,8 @@ import { median } from './statistics.ts';
 const WAVES = 100;
 const SESSIONS_A_WAVE = 100;
 const EVENTS_A_SESSION = 100;
+/** An even pace, so that the retention always spans the same number of waves. */
+const WAVE_MS = 4000;
 
 const memoryMb = (pid) =>
   Number(/VmRSS:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
@@ -24,7 +26,7 @@ function handles(pid) {
 const storedMb = (box) =>
   fs
     .readdirSync(box.perchHome)
-    .filter((name) => /^(sessions|journal|live-monitor)/.test(name))
+
     .reduce(
       (sum, name) =>
         sum + (fs.statSync(path.join(box.perchHome, name), { throwIfNoEntry: false })?.size ?? 0),
@@ -52,19 +54,22 @@ async function wave(box, number) {
     fs.rmSync(listed);
     await kill(child);
   }
+  await box.call('history.refresh');
+  // Claude Code too deletes old transcripts.
+  for (const { file } of sessions) fs.rmSync(file);
 }
 
 export function measure() {
   return inSandbox(async (box) => {
     // About 9 seconds, so that the soak outlives it many times.
-    box.write(path.join(box.perchHome, 'settings.json'), { retentionDays: 0.0001 });
+    box.write(path.join(box.perchHome, 'settings.json'), { retentionDays: 0.0001, historyDays: 0.0001 });
     await box.serve();
     const { pid } = box.server;
     const atRest = () => sleep(30_000).then(() => handles(pid));
     const [memory, stored] = [[], []];
     let warm;
     for (let number = 1; number <= WAVES; number++) {
-      await wave(box, number);
+      await Promise.all([wave(box, number), sleep(WAVE_MS)]);
       memory.push(memoryMb(pid));
       stored.push(storedMb(box));
       if (number === WAVES / 10) warm = await atRest();
@@ -87,7 +92,14 @@ export function measure() {
         1.15,
       ),
       row('descriptors and watches at the end', '', await atRest(), 'after a tenth', warm, 1),
-      row('session stores at the end', 'MB', stored.at(-1), 'half way', stored[WAVES / 2], 1.25),
+      row(
+        'Perch’s folder, peak of the last fifth',
+        'MB',
+        Math.max(...stored.slice(80)),
+        'second fifth',
+        Math.max(...stored.slice(20, 40)),
+        1.25,
+      ),
     ];
   });
 }

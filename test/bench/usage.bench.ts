@@ -5,7 +5,9 @@ import { CCUSAGE_NAME, differingCounts, raceCcusage } from './usage-runs.ts';
 export const measure = () =>
   inSandbox(async (box) => {
     generateTranscripts(box.claudeDir, { megabytes: 500 });
-    const { cold, warm, peer, peakMb } = await raceCcusage(box, 7);
+    // Or Perch's first fsync would wait for all that to be written.
+    await box.exec('sync', []);
+    const { cold, warm, peer, peakMb } = await raceCcusage(box, 31);
     const baseline = { name: CCUSAGE_NAME, value: peer.ms };
     const differing = differingCounts(cold, peer) + differingCounts(warm, peer);
     const [costUsd, peerUsd] = [cold.totals.totalCost, peer.totals.totalCost];
