@@ -11,9 +11,6 @@ import type { SessionStore } from '../store/session-store.ts';
 
 const CLOSED_LISTED_MS = 24 * 3_600_000;
 
-/** Senders wait for their answers, so under load one large batch would leave them and Perch idle in turn. */
-const BATCH_SESSIONS = 8;
-
 type Listener = (before: SessionRecord | undefined, after: SessionRecord) => void;
 
 /** The sessions in memory. The changes of one turn of the event loop are stored, then published, together. */
@@ -42,7 +39,7 @@ export function createBoard(
   const listeners: Listener[] = [];
   const changed = new Map<string, SessionRecord>();
   let timeline: TimelineRow[] = [];
-  let waiting: { done: Promise<void>; finish(): void } | null = null;
+  let waiting: Promise<void> | null = null;
 
   function forgetClosed(): string[] {
     const removed: string[] = [];
@@ -66,25 +63,14 @@ export function createBoard(
     if (updated.length + removed.length > 0) publish({ updated, removed });
   }
 
-  function newBatch() {
-    let finish = () => {};
-    const done = new Promise<void>((resolve) => {
-      const timer = setImmediate(() => finish());
-      finish = () => {
-        clearImmediate(timer);
+  function stored(): Promise<void> {
+    return (waiting ??= new Promise((resolve) => {
+      setImmediate(() => {
         waiting = null;
         commit();
         resolve();
-      };
-    });
-    return { done, finish };
-  }
-
-  function stored(): Promise<void> {
-    waiting ??= newBatch();
-    const { done, finish } = waiting;
-    if (changed.size >= BATCH_SESSIONS) finish();
-    return done;
+      });
+    }));
   }
 
   /** A session that is long closed keeps its history, so that an old file or a late event cannot renew it. */
@@ -115,7 +101,7 @@ export function createBoard(
         return { before, record };
       });
       for (const { before, record } of changes) for (const listener of listeners) listener(before, record);
-      if (changes.length > 0 || event.kind === 'tick') waiting ??= newBatch();
+      if (changes.length > 0 || event.kind === 'tick') void stored();
     },
     setRemote(host, sessions) {
       const ids = new Set(sessions.map(({ id }) => id));

@@ -61,9 +61,9 @@ export const x11: WindowSystem = {
     const window = await windowOf(environment, spot, clues);
     if (!window) throw refuse('it has no window on this desktop');
     await run(environment, [...activate, String(window.id)]);
-    for (let tries = 0; tries < 40; tries++) {
+    for (let tries = 0; tries < 80; tries++) {
       if (((await activeWindow(environment)) ?? window.id) === window.id) return;
-      await sleep(15);
+      await sleep(4);
     }
     throw refuse('the window manager did not raise its window');
   },

@@ -80,6 +80,8 @@ export const measure = () =>
     for (let index = 0; index < 10_000; index++)
       live.append(reply(`big-${index}`, { output_tokens: 1 }), toolResult(index, 'x'.repeat(20_000)));
 
+    // Or the disk would be busy with all that while Perch is timed.
+    await box.exec('sync', []);
     const { pid } = await box.serve();
     await box.request('/api/health');
     const calm = await longestStall(box, sleep(1500));
