@@ -61,14 +61,14 @@ export function inTransaction<Result>(database: Database, work: () => Result): R
 }
 
 /** Migration N takes the file from version N to N + 1. Append to the list; never edit a released one. */
-export function openDatabase(file: string, migrations: readonly string[]): Database {
+export function openDatabase(file: string, migrations: readonly string[], pageBytes = 4096): Database {
   const database = connect(file);
   const version = () => Number(objectOf(database.prepare('PRAGMA user_version').get()).user_version);
   try {
     database.exec('PRAGMA busy_timeout = 5000');
     if (version() > migrations.length)
       throw new NewerFormat(`${file} was written by a newer Perch, so this one leaves it alone.`);
-    database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+    database.exec(`PRAGMA page_size = ${pageBytes}; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL`);
     if (version() < migrations.length) {
       inTransaction(database, () => {
         for (const migration of migrations.slice(version())) database.exec(migration);

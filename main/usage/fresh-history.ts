@@ -15,7 +15,9 @@ import { type UsageDatabase, usageFile, usageStore } from './usage-database.ts';
 /** A thread repays its start only with this much to read. */
 const BYTES_PER_HELPER = 64e6;
 const MAX_HELPERS = 2;
-const BATCH_BYTES = 24e6;
+const BATCH_BYTES = 36e6;
+/** Each thread compiles the scanner for itself, which with V8's defaults takes as long as the scan. */
+const QUICK_COMPILING = '--no-turbo-inlining --no-use-osr --always-sparkplug';
 
 /** Each starts its thread when it is first given a batch. */
 function helpersIn({ distDir }: Environment, signal: AbortSignal): Scanner[] {
@@ -48,8 +50,7 @@ export async function withFreshHistory<Result>(
       for (const stage of stages) {
         const jobs = jobsFor(database, stage, files);
         const helpers = threads.slice(0, Math.floor(backlogBytes(jobs) / BYTES_PER_HELPER));
-        // Each thread compiles the scanner for itself, and with inlining that takes as long as the scan.
-        if (helpers.length > 0 && !process.versions.electron) setFlagsFromString('--no-turbo-inlining');
+        if (helpers.length > 0 && !process.versions.electron) setFlagsFromString(QUICK_COMPILING);
         await index(database, stage, jobs, { batchBytes: BATCH_BYTES, helpers, onProgress });
       }
       return read(database);

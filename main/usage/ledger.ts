@@ -1,10 +1,10 @@
-import { checksum } from '../../common/checksum.ts';
 import { type BilledResponse, finalOf, isRepeat } from '../claude/responses.ts';
 import { readResponses, readSums, type Sum, writeResponses, writeSums } from './sheet-format.ts';
+import { idChecksum } from './sheet-index.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
 // Responses are stored as sheets, each a JSON list of some of one session's, because a row for each would
-// take SQLite as long as reading the transcripts does. `sheet_index` leads from a message id to its sheets.
+// take SQLite as long as reading the transcripts does.
 
 export interface Sighting {
   response: BilledResponse;
@@ -26,13 +26,18 @@ interface Entry {
   sheet: Sheet;
 }
 
-const checksumsOf = (list: readonly { response: BilledResponse }[]) =>
-  JSON.stringify(list.map(({ response }) => checksum(response.messageId)));
-
+/** Comes first in its transaction, so that the index takes in only sheets that are stored for good. */
 function entriesNear(database: UsageDatabase, sightings: readonly Sighting[]): Entry[] {
+  const { sheetIndex } = database;
+  const added = database.list<[no: number, checksums: string]>(
+    'no, checksums',
+    'FROM sheets WHERE no > ?',
+    sheetIndex.last,
+  );
+  for (const [no, checksums] of added) sheetIndex.add(no, JSON.parse(checksums));
   const rows = database.all<{ no: number; session: number; copied: number; responses: string }>(
-    `SELECT * FROM sheets WHERE no IN (SELECT sheet FROM json_each(?) CROSS JOIN sheet_index ON checksum = value)`,
-    checksumsOf(sightings),
+    'SELECT no, session, copied, responses FROM sheets WHERE no IN (SELECT value FROM json_each(?))',
+    JSON.stringify(sightings.flatMap(({ response }) => sheetIndex.sheetsOf(response.messageId))),
   );
   return rows.flatMap(({ no, session, copied, responses }) => {
     const sheet: Sheet = { no, session, copied: !!copied, entries: new Set() };
@@ -44,19 +49,14 @@ function entriesNear(database: UsageDatabase, sightings: readonly Sighting[]): E
 function store(database: UsageDatabase, { no, session, copied, entries }: Sheet): void {
   const responses = [...entries].map(({ response }) => response);
   database.run(
-    'REPLACE INTO sheets VALUES (?, ?, ?, ?, ?, ?)',
+    'REPLACE INTO sheets VALUES (?, ?, ?, ?, ?, ?, ?)',
     no,
     session,
     +copied,
     responses.reduce((last, { timeMs }) => Math.max(last, timeMs), 0),
+    JSON.stringify(responses.map(({ messageId }) => idChecksum(messageId))),
     writeSums(responses),
     writeResponses(responses),
-  );
-  if (no !== null) return;
-  // The index has no rowids, so the last one inserted stays the sheet's.
-  database.run(
-    'INSERT OR IGNORE INTO sheet_index SELECT value, last_insert_rowid() FROM json_each(?)',
-    checksumsOf([...entries]),
   );
 }
 
@@ -102,9 +102,10 @@ export function recordResponses(database: UsageDatabase, sightings: readonly Sig
 }
 
 export function removeResponses(database: UsageDatabase, sessions: readonly number[]): void {
-  const sheets = 'FROM sheets WHERE session IN (SELECT value FROM json_each(?))';
-  database.run(`DELETE FROM sheet_index WHERE sheet IN (SELECT no ${sheets})`, JSON.stringify(sessions));
-  database.run(`DELETE ${sheets}`, JSON.stringify(sessions));
+  database.run(
+    'DELETE FROM sheets WHERE session IN (SELECT value FROM json_each(?))',
+    JSON.stringify(sessions),
+  );
 }
 
 /** The sums from `sinceMs` until before `untilMs`, which must each begin a quarter of an hour. */

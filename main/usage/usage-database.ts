@@ -9,6 +9,7 @@ import {
   type SqlValue,
   type Statement,
 } from '../store/sqlite.ts';
+import { SheetIndex } from './sheet-index.ts';
 
 const MIGRATIONS = [
   `CREATE TABLE readings (
@@ -20,10 +21,9 @@ const MIGRATIONS = [
      customTitle TEXT, aiTitle TEXT, firstPrompt TEXT, startedMs INTEGER, lastMs INTEGER, deletedMs INTEGER
    );
    CREATE TABLE sheets (
-     no INTEGER PRIMARY KEY, session INTEGER NOT NULL, copied INTEGER NOT NULL, lastMs INTEGER NOT NULL,
-     sums TEXT NOT NULL, responses TEXT NOT NULL
+     no INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER NOT NULL, copied INTEGER NOT NULL,
+     lastMs INTEGER NOT NULL, checksums TEXT NOT NULL, sums TEXT NOT NULL, responses TEXT NOT NULL
    );
-   CREATE TABLE sheet_index (checksum INTEGER, sheet INTEGER, PRIMARY KEY (checksum, sheet)) WITHOUT ROWID;
    CREATE TABLE passages (
      id INTEGER PRIMARY KEY, session INTEGER NOT NULL, key TEXT NOT NULL, isSubagent INTEGER NOT NULL,
      timeMs INTEGER, kind TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (session, key)
@@ -32,15 +32,19 @@ const MIGRATIONS = [
    INSERT INTO words (words, rank) VALUES ('secure-delete', 1);`,
 ];
 
+/** Sheets and passages are long, and small pages would take a write each. */
+const PAGE_BYTES = 16_384;
+
 export const usageFile = (perchHome: string): string => path.join(perchHome, 'usage.db');
 
 /** The history: every response and passage that a transcript or a kept replay has held. */
 export class UsageDatabase {
+  readonly sheetIndex = new SheetIndex();
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
 
   constructor(perchHome: string) {
-    this.#database = openDatabase(usageFile(perchHome), MIGRATIONS);
+    this.#database = openDatabase(usageFile(perchHome), MIGRATIONS, PAGE_BYTES);
     this.#database.exec('PRAGMA secure_delete = ON');
   }
 
