@@ -70,23 +70,23 @@ function asking(dialog: Dialog, since: number, ask: NonNullable<Reading['ask']>)
   return { ...reading(dialog.state, dialog.label, since, dialog.ask), need, ask };
 }
 
-/** Nothing reveals that a subagent's request was approved, so with others behind it any may be on screen. */
+/** Where it cannot be known which request is on screen, the label names them all. */
 function askingAmong(first: OpenAsk, all: OpenAsk[], waitingSince: number | null): Reading {
-  const unsure = first.agent !== null && all.length > 1;
-  const { key, callId, at, dialog } = (unsure && all.at(-1)) || first;
   const labels = all.map((ask) => ask.dialog.label);
-  const either: Dialog = {
-    state: dialog.state,
-    label: oneLine(`${all.length} requests: ${labels.join(' · ')}`),
-    ask: {
-      kind: 'permission',
-      tool: `one of ${all.length} requests`,
-      format: 'text',
-      text: labels.join('\n'),
-      cut: false,
-    },
-  };
-  return asking(unsure ? either : dialog, waitingSince ?? at, { key, callId, waitingSince });
+  const label = oneLine(`${all.length} requests: ${labels.join(' · ')}`);
+  const named = ({ key, callId, at }: OpenAsk, dialog: Dialog) =>
+    asking(dialog, waitingSince ?? at, { key, callId, waitingSince });
+
+  // Nothing reveals that a subagent's request was approved, so the first may be over.
+  if (first.agent !== null && all.length > 1) {
+    const last = all.at(-1) ?? first;
+    const [tool, text] = [`one of ${all.length} requests`, labels.join('\n')];
+    const ask = { kind: 'permission', tool, format: 'text', text, cut: false } as const;
+    return named(last, { state: last.dialog.state, label, ask });
+  }
+  // Requests made together come on screen in any order, whatever that of their hooks.
+  const together = all.some((ask) => ask !== first && Math.abs(ask.at - first.at) < LATE_MS);
+  return named(first, together ? { ...first.dialog, label } : first.dialog);
 }
 
 function working({ trail, figures }: SessionRecord): Reading {

@@ -133,6 +133,7 @@ describe('missing and overloaded events', () => {
   test('the second of two dialogs shows once the first is answered, as a need of its own', () => {
     const lint = { tool_name: 'Bash', tool_input: { command: 'npm run lint' } };
     const world = asking()
+      .wait(1500)
       .hook('PreToolUse', { ...lint, tool_use_id: 't2' })
       .hook('PermissionRequest', lint);
     expect(world.registry('waiting', { waitingFor: 'permission prompt' }).label).toBe(
@@ -142,6 +143,21 @@ describe('missing and overloaded events', () => {
       'Allow Bash: npm run lint?',
     );
     expect(needsOf(world)).toEqual(['permission', 'permission']);
+  });
+
+  test.each([
+    ['t1', 'Allow Bash: npm run lint?'],
+    ['t2', 'Allow Bash: npm test?'],
+  ])('two requests made together are both named until one, %s, is answered', (toolUseId, left) => {
+    const lint = { tool_name: 'Bash', tool_input: { command: 'npm run lint' } };
+    const world = asking()
+      .hook('PreToolUse', { ...lint, tool_use_id: 't2' })
+      .hook('PermissionRequest', lint);
+    expect(world.registry('waiting', { waitingFor: 'permission prompt' }).label).toBe(
+      '2 requests: Allow Bash: npm test? · Allow Bash: npm run lint?',
+    );
+    expect(needsOf(world)).toEqual(['permission']);
+    expect(world.transcript({ type: 'call-started', toolUseId, name: 'Bash' }).label).toBe(left);
   });
 
   test("behind a subagent's request, whose approval nothing shows, another is named too and announced", () => {

@@ -92,7 +92,7 @@ describe.skipIf(!hasPackages('tmux'))('the real client', { timeout: 180_000 }, (
     const onScreen = async () =>
       /Do you want/.test(await pane.screen()) && (await pane.screen()).match(/[ab]\.txt/g).at(-1);
     const asked = await until(onScreen);
-    await shows(id, `Allow Read: ${asked}?`);
+    await shows(id, /^2 requests: (?=.*Allow Read: a\.txt)(?=.*Allow Read: b\.txt)/);
     await pane.pressUntil('Enter', async () => (await onScreen()) !== asked);
     await shows(id, `Allow Read: ${asked === 'a.txt' ? 'b.txt' : 'a.txt'}?`);
     await pane.accept();
