@@ -37,7 +37,7 @@ function entriesNear(database: UsageDatabase, sightings: readonly Sighting[]): E
   for (const [no, checksums] of added) sheetIndex.add(no, JSON.parse(checksums));
   const rows = database.all<{ no: number; session: number; copied: number; responses: string }>(
     'SELECT no, session, copied, responses FROM sheets WHERE no IN (SELECT value FROM json_each(?))',
-    JSON.stringify(sightings.flatMap(({ response }) => sheetIndex.sheetsOf(response.messageId))),
+    JSON.stringify(sheetIndex.sheetsOf(sightings.map(({ response }) => response.messageId))),
   );
   return rows.flatMap(({ no, session, copied, responses }) => {
     const sheet: Sheet = { no, session, copied: !!copied, entries: new Set() };

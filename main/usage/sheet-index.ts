@@ -20,7 +20,9 @@ export class SheetIndex {
     this.last = Math.max(this.last, no);
   }
 
-  sheetsOf(messageId: string): number | number[] {
-    return this.#sheets.get(idChecksum(messageId)) ?? [];
+  sheetsOf(messageIds: readonly string[]): number[] {
+    const found = new Set<number | number[] | undefined>();
+    for (const id of messageIds) found.add(this.#sheets.get(idChecksum(id)));
+    return [...found].flatMap((sheets) => sheets ?? []);
   }
 }

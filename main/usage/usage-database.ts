@@ -45,7 +45,8 @@ export class UsageDatabase {
 
   constructor(perchHome: string) {
     this.#database = openDatabase(usageFile(perchHome), MIGRATIONS, PAGE_BYTES);
-    this.#database.exec('PRAGMA secure_delete = ON');
+    // With frequent checkpoints a command waits for the disk while its other threads read, not at its end.
+    this.#database.exec('PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 64');
   }
 
   #prepared(sql: string): Statement {
