@@ -8,7 +8,7 @@ import { objectOf } from '../../common/json.ts';
 export type SqlValue = string | number | null;
 
 export interface Statement {
-  run(...values: SqlValue[]): unknown;
+  run(...values: SqlValue[]): { lastInsertRowid: number | bigint };
   get(...values: SqlValue[]): unknown;
   all(...values: SqlValue[]): unknown[];
 }

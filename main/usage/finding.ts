@@ -1,5 +1,6 @@
-import type { BilledResponse } from '../claude/responses.ts';
+import type { BilledResponse, Responses } from '../claude/responses.ts';
 import type { Passage } from './passages.ts';
+import { type PackedSheet, packSheet } from './sheet-format.ts';
 
 export interface SessionFacts {
   file: string | null;
@@ -30,6 +31,14 @@ export interface Finding {
   sessionId: string;
   source: 'transcript' | 'subagent' | 'replay';
   facts: SessionFacts;
-  responses: BilledResponse[];
+  sheets: PackedSheet[];
   passages: Passage[];
+}
+
+/** A sheet of the session's own responses and one of its copies, as far as it has any. */
+export function sheetsOf(responses: Responses, isCopy: (response: BilledResponse) => boolean): PackedSheet[] {
+  const own: BilledResponse[] = [];
+  const copies: BilledResponse[] = [];
+  for (const alike of responses.values()) for (const each of alike) (isCopy(each) ? copies : own).push(each);
+  return [own, copies].filter((list) => list.length > 0).map((list) => packSheet(list, list === copies));
 }

@@ -1,7 +1,7 @@
 import { oneLine } from '../../common/text.ts';
-import type { BilledResponse } from '../claude/responses.ts';
+import { addResponse, type BilledResponse, type Responses } from '../claude/responses.ts';
 import { keyOf } from '../claude/transcript-entries.ts';
-import { type Finding, NO_FACTS } from './finding.ts';
+import { type Finding, NO_FACTS, sheetsOf } from './finding.ts';
 import { record } from './record.ts';
 import { usageStore } from './usage-database.ts';
 
@@ -17,6 +17,8 @@ export interface KeptSession {
 function findingOf({ id, title, cwd, responses, passages }: KeptSession): Finding {
   const times = [...responses, ...passages].map(({ timeMs }) => timeMs).sort((a, b) => a - b);
   const name = title ?? passages.find(({ role }) => role === 'user')?.text;
+  const distinct: Responses = new Map();
+  for (const response of responses) addResponse(distinct, response);
   return {
     sessionId: id,
     source: 'replay',
@@ -27,7 +29,7 @@ function findingOf({ id, title, cwd, responses, passages }: KeptSession): Findin
       startedMs: times[0] ?? null,
       lastMs: times.at(-1) ?? null,
     },
-    responses,
+    sheets: sheetsOf(distinct, () => true),
     passages: passages.map(({ timeMs, role, text }) => ({
       key: keyOf(timeMs, role, text),
       timeMs,

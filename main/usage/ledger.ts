@@ -1,19 +1,16 @@
 import { type BilledResponse, finalOf, isRepeat } from '../claude/responses.ts';
-import { readResponses, readSums, type Sum, writeResponses, writeSums } from './sheet-format.ts';
-import { idChecksum } from './sheet-index.ts';
+import { type PackedSheet, packSheet, readResponses, readSums, type Sum } from './sheet-format.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
 // Responses are stored as sheets, each a JSON list of some of one session's, because a row for each would
 // take SQLite as long as reading the transcripts does.
 
-export interface Sighting {
-  response: BilledResponse;
+export interface Arrival {
   session: number;
-  /** Whether the session only has a copy of a response made elsewhere. */
-  copied: boolean;
+  sheet: PackedSheet;
 }
 
-interface Sheet {
+interface OpenSheet {
   /** Null until it is stored. */
   no: number | null;
   session: number;
@@ -23,82 +20,93 @@ interface Sheet {
 
 interface Entry {
   response: BilledResponse;
-  sheet: Sheet;
+  sheet: OpenSheet;
 }
 
-/** Comes first in its transaction, so that the index takes in only sheets that are stored for good. */
-function entriesNear(database: UsageDatabase, sightings: readonly Sighting[]): Entry[] {
-  const { sheetIndex } = database;
-  const added = database.list<[no: number, checksums: string]>(
-    'no, checksums',
-    'FROM sheets WHERE no > ?',
-    sheetIndex.last,
+function store(database: UsageDatabase, no: number | null, { session, sheet }: Arrival): void {
+  const stored = database.insert(
+    'REPLACE INTO sheets VALUES (?, ?, ?, ?, ?, ?, ?)',
+    no,
+    session,
+    +sheet.copied,
+    sheet.lastMs,
+    JSON.stringify(sheet.checksums),
+    sheet.sums,
+    sheet.responses,
   );
-  for (const [no, checksums] of added) sheetIndex.add(no, JSON.parse(checksums));
+  if (no === null) database.sheetIndex.add(stored, sheet.checksums);
+}
+
+function entriesNear(database: UsageDatabase, arrivals: readonly Arrival[]): Entry[] {
   const rows = database.all<{ no: number; session: number; copied: number; responses: string }>(
     'SELECT no, session, copied, responses FROM sheets WHERE no IN (SELECT value FROM json_each(?))',
-    JSON.stringify(sheetIndex.sheetsOf(sightings.map(({ response }) => response.messageId))),
+    JSON.stringify(arrivals.flatMap(({ sheet }) => database.sheetIndex.sheetsOf(sheet.checksums))),
   );
   return rows.flatMap(({ no, session, copied, responses }) => {
-    const sheet: Sheet = { no, session, copied: !!copied, entries: new Set() };
+    const sheet: OpenSheet = { no, session, copied: !!copied, entries: new Set() };
     for (const response of readResponses(responses)) sheet.entries.add({ response, sheet });
     return [...sheet.entries];
   });
 }
 
-function store(database: UsageDatabase, { no, session, copied, entries }: Sheet): void {
-  const responses = [...entries].map(({ response }) => response);
-  database.run(
-    'REPLACE INTO sheets VALUES (?, ?, ?, ?, ?, ?, ?)',
-    no,
-    session,
-    +copied,
-    responses.reduce((last, { timeMs }) => Math.max(last, timeMs), 0),
-    JSON.stringify(responses.map(({ messageId }) => idChecksum(messageId))),
-    writeSums(responses),
-    writeResponses(responses),
-  );
-}
-
-/** Returns how many responses were new. Each belongs to the session that made it, if that is known. */
-export function recordResponses(database: UsageDatabase, sightings: readonly Sighting[]): number {
-  if (sightings.length === 0) return 0;
+/** Takes in, response by response, sheets that may repeat stored ones. Returns how many were new. */
+function merge(database: UsageDatabase, arrivals: readonly Arrival[]): number {
   const byId = new Map<string, Entry[]>();
   const know = (entry: Entry) =>
     byId.set(entry.response.messageId, byId.get(entry.response.messageId)?.concat(entry) ?? [entry]);
-  entriesNear(database, sightings).forEach(know);
+  entriesNear(database, arrivals).forEach(know);
 
-  const changed = new Set<Sheet>();
-  let newest: Sheet | undefined;
-  function newSheetFor({ session, copied }: Sighting): Sheet {
-    if (newest?.session !== session || newest.copied !== copied) {
-      newest = { no: null, session, copied, entries: new Set() };
-      changed.add(newest);
-    }
-    return newest;
-  }
-
+  const changed = new Set<OpenSheet>();
   let added = 0;
-  for (const sighting of sightings) {
-    const { response } = sighting;
-    let entry = byId.get(response.messageId)?.find((known) => isRepeat(known.response, response));
-    if (entry) {
-      const final = finalOf(entry.response, response);
-      const moves = entry.sheet.copied && !sighting.copied;
-      if (moves || final !== entry.response) changed.add(entry.sheet);
-      entry.response = final;
-      if (!moves) continue;
-      entry.sheet.entries.delete(entry);
-      entry.sheet = newSheetFor(sighting);
-    } else {
-      entry = { response, sheet: newSheetFor(sighting) };
-      know(entry);
-      added += 1;
+  for (const { session, sheet: arrived } of arrivals) {
+    const sheet: OpenSheet = { no: null, session, copied: arrived.copied, entries: new Set() };
+    for (const response of readResponses(arrived.responses)) {
+      let entry = byId.get(response.messageId)?.find((known) => isRepeat(known.response, response));
+      if (entry) {
+        const final = finalOf(entry.response, response);
+        const moves = entry.sheet.copied && !sheet.copied;
+        if (moves || final !== entry.response) changed.add(entry.sheet);
+        entry.response = final;
+        if (!moves) continue;
+        entry.sheet.entries.delete(entry);
+        entry.sheet = sheet;
+      } else {
+        entry = { response, sheet };
+        know(entry);
+        added += 1;
+      }
+      sheet.entries.add(entry);
+      changed.add(sheet);
     }
-    entry.sheet.entries.add(entry);
   }
-  for (const sheet of changed) store(database, sheet);
+  for (const { no, session, copied, entries } of changed) {
+    const responses = Array.from(entries, ({ response }) => response);
+    store(database, no, { session, sheet: packSheet(responses, copied) });
+  }
   return added;
+}
+
+/** Returns how many responses were new. Each belongs to the session that made it, if that is known. */
+export function recordSheets(database: UsageDatabase, arrivals: readonly Arrival[]): number {
+  if (arrivals.length === 0) return 0;
+  const { sheetIndex } = database;
+  const byOthers = database.list<[no: number, checksums: string]>(
+    'no, checksums',
+    'FROM sheets WHERE no > ?',
+    sheetIndex.last,
+  );
+  for (const [no, checksums] of byOthers) sheetIndex.add(no, JSON.parse(checksums));
+
+  const overlapping: Arrival[] = [];
+  let added = 0;
+  for (const arrival of arrivals) {
+    if (sheetIndex.hasAny(arrival.sheet.checksums)) overlapping.push(arrival);
+    else {
+      store(database, null, arrival);
+      added += arrival.sheet.checksums.length;
+    }
+  }
+  return overlapping.length > 0 ? added + merge(database, overlapping) : added;
 }
 
 export function removeResponses(database: UsageDatabase, sessions: readonly number[]): void {

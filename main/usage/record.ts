@@ -1,7 +1,7 @@
-import type { BilledResponse } from '../claude/responses.ts';
-import type { Finding, SessionFacts } from './finding.ts';
-import { recordResponses, type Sighting } from './ledger.ts';
+import { type Finding, NO_FACTS, type SessionFacts } from './finding.ts';
+import { type Arrival, recordSheets } from './ledger.ts';
 import { addPassages, removePassages } from './passages.ts';
+import { packSheet, readResponses } from './sheet-format.ts';
 import type { UsageDatabase } from './usage-database.ts';
 
 export interface StoredSession extends SessionFacts {
@@ -13,46 +13,74 @@ export interface StoredSession extends SessionFacts {
 export const storedSession = (database: UsageDatabase, id: string): StoredSession | undefined =>
   database.get('SELECT * FROM sessions WHERE id = ?', id);
 
-function newSession(database: UsageDatabase, id: string): StoredSession | undefined {
-  database.run('INSERT INTO sessions (id) VALUES (?)', id);
-  return storedSession(database, id);
+function newSession(database: UsageDatabase, id: string): StoredSession {
+  return {
+    ...NO_FACTS,
+    id,
+    deletedMs: null,
+    no: database.insert('INSERT INTO sessions (id) VALUES (?)', id),
+  };
 }
 
-function recordFacts(database: UsageDatabase, stored: StoredSession, facts: SessionFacts): void {
+function withFacts(stored: StoredSession, facts: SessionFacts): StoredSession {
   // What the session's own transcript says outranks what a subagent or a replay said before it.
   const [first, second] = facts.file && !stored.file ? [facts, stored] : [stored, facts];
-  const times = [stored.startedMs, stored.lastMs, facts.startedMs, facts.lastMs].flatMap(
-    (time) => time ?? [],
+  const times = [stored.startedMs, stored.lastMs, facts.startedMs, facts.lastMs].filter(
+    (time) => time !== null,
   );
+  return {
+    ...stored,
+    file: facts.file ?? stored.file,
+    claudeDir: facts.claudeDir ?? stored.claudeDir,
+    cwd: first.cwd ?? second.cwd,
+    gitBranch: facts.gitBranch ?? stored.gitBranch,
+    customTitle: facts.customTitle ?? stored.customTitle,
+    aiTitle: facts.aiTitle ?? stored.aiTitle,
+    firstPrompt: first.firstPrompt ?? second.firstPrompt,
+    startedMs: times.length > 0 ? Math.min(...times) : null,
+    lastMs: times.length > 0 ? Math.max(...times) : null,
+  };
+}
+
+function saveSession(database: UsageDatabase, session: StoredSession): void {
   database.run(
     `UPDATE sessions SET file = ?, claudeDir = ?, cwd = ?, gitBranch = ?, customTitle = ?, aiTitle = ?,
        firstPrompt = ?, startedMs = ?, lastMs = ? WHERE no = ?`,
-    facts.file ?? stored.file,
-    facts.claudeDir ?? stored.claudeDir,
-    first.cwd ?? second.cwd,
-    facts.gitBranch ?? stored.gitBranch,
-    facts.customTitle ?? stored.customTitle,
-    facts.aiTitle ?? stored.aiTitle,
-    first.firstPrompt ?? second.firstPrompt,
-    times.length > 0 ? Math.min(...times) : null,
-    times.length > 0 ? Math.max(...times) : null,
-    stored.no,
+    session.file,
+    session.claudeDir,
+    session.cwd,
+    session.gitBranch,
+    session.customTitle,
+    session.aiTitle,
+    session.firstPrompt,
+    session.startedMs,
+    session.lastMs,
+    session.no,
   );
 }
 
-function recordSession(database: UsageDatabase, finding: Finding): Sighting[] {
-  const { sessionId, source, facts } = finding;
-  const stored = storedSession(database, sessionId) ?? newSession(database, sessionId);
-  if (!stored) throw new Error(`Session ${sessionId} could not be stored.`);
+/** A deleted session returns only with what it has done since. */
+function since(deletedMs: number, finding: Finding): Finding {
+  const counts = ({ timeMs }: { timeMs: number | null }) => (timeMs ?? 0) > deletedMs;
+  const { facts } = finding;
+  const laterFacts = counts({ timeMs: facts.lastMs })
+    ? { ...facts, firstPrompt: null, startedMs: null }
+    : NO_FACTS;
+  return {
+    ...finding,
+    facts: counts({ timeMs: facts.startedMs }) ? facts : laterFacts,
+    passages: finding.passages.filter(counts),
+    sheets: finding.sheets
+      .filter(({ lastMs }) => lastMs > deletedMs)
+      .map(({ responses, copied }) => packSheet(readResponses(responses).filter(counts), copied)),
+  };
+}
 
-  // A deleted session returns only with what it has done since, unless the user keeps a replay of it.
-  const deletedMs = source === 'replay' ? null : stored.deletedMs;
-  const counts = (timeMs: number | null) => deletedMs === null || (timeMs ?? 0) > deletedMs;
-  const addsNothing = source === 'subagent' && (facts.lastMs ?? 0) <= (stored.lastMs ?? -1);
-  if (!addsNothing && counts(facts.startedMs)) recordFacts(database, stored, facts);
-  else if (!addsNothing && counts(facts.lastMs))
-    recordFacts(database, stored, { ...facts, firstPrompt: null, startedMs: null });
-
+function recordText(
+  database: UsageDatabase,
+  stored: StoredSession,
+  { source, facts, passages }: Finding,
+): void {
   // A transcript's text takes the place of a replay's.
   if (
     facts.file &&
@@ -60,21 +88,23 @@ function recordSession(database: UsageDatabase, finding: Finding): Sighting[] {
     database.get('SELECT 1 FROM passages WHERE session = ? AND NOT isSubagent', stored.no)
   )
     removePassages(database, stored.no);
-  if (source !== 'replay' || !stored.file) {
-    const passages = finding.passages.filter((passage) => counts(passage.timeMs));
-    addPassages(database, stored.no, passages, source === 'subagent');
-  }
-
-  const isCopy = ({ madeBy }: BilledResponse) => source === 'replay' || (madeBy ?? sessionId) !== sessionId;
-  return finding.responses
-    .filter((response) => counts(response.timeMs))
-    .map((response) => ({ response, session: stored.no, copied: isCopy(response) }));
+  if (source !== 'replay' || !stored.file) addPassages(database, stored.no, passages, source === 'subagent');
 }
 
 /** Recording anything again changes nothing. Returns how many responses were new. */
 export function record(database: UsageDatabase, findings: readonly Finding[]): number {
-  return recordResponses(
-    database,
-    findings.flatMap((finding) => recordSession(database, finding)),
-  );
+  const sessions = new Map<string, StoredSession>();
+  const arrivals: Arrival[] = [];
+  for (const whole of findings) {
+    const { sessionId: id, source } = whole;
+    const stored = sessions.get(id) ?? storedSession(database, id) ?? newSession(database, id);
+    // The user who keeps a replay wants all of it.
+    const finding = stored.deletedMs === null || source === 'replay' ? whole : since(stored.deletedMs, whole);
+    const addsNothing = source === 'subagent' && (finding.facts.lastMs ?? 0) <= (stored.lastMs ?? -1);
+    sessions.set(id, addsNothing ? stored : withFacts(stored, finding.facts));
+    recordText(database, stored, finding);
+    for (const sheet of finding.sheets) arrivals.push({ session: stored.no, sheet });
+  }
+  for (const session of sessions.values()) saveSession(database, session);
+  return recordSheets(database, arrivals);
 }

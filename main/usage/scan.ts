@@ -13,7 +13,7 @@ import {
 } from '../claude/transcript-line.ts';
 import { type Cursor, readNewLines } from '../sources/line-reader.ts';
 import type { Passage } from './passages.ts';
-import { type Finding, NO_FACTS, type SessionFacts } from './finding.ts';
+import { type Finding, NO_FACTS, type SessionFacts, sheetsOf } from './finding.ts';
 import { type ListedTranscript, stemOf } from './transcript-files.ts';
 
 export type Stage = IndexProgress['stage'];
@@ -119,14 +119,15 @@ function scan({ file, reading: before }: Job, stage: Stage, maxBytes: number): S
   });
 
   runs.flush();
+  sessionId ??= stemOf(file.path);
 
   return {
     file,
     finding: {
-      sessionId: sessionId ?? stemOf(file.path),
+      sessionId,
       source: isSubagent ? 'subagent' : 'transcript',
       facts,
-      responses: [...responses.values()].flat(),
+      sheets: sheetsOf(responses, ({ madeBy }) => (madeBy ?? sessionId) !== sessionId),
       passages,
     },
     reading: { cursor, skipped: broken + (cursor?.overlong ?? 0), cause },

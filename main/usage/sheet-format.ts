@@ -1,3 +1,4 @@
+import { checksum } from '../../common/checksum.ts';
 import { promptTokens, type TokenUsage } from '../../common/token-usage.ts';
 import type { BilledResponse } from '../claude/responses.ts';
 
@@ -12,6 +13,17 @@ export interface Sum {
   model: string;
   promptSize: number;
   usage: TokenUsage;
+}
+
+/** Responses of one session, no two of them repeats, ready to store and cheap to pass between threads. */
+export interface PackedSheet {
+  /** Whether the session only has copies of responses made elsewhere. */
+  copied: boolean;
+  lastMs: number;
+  /** One for each message id, small enough for V8 to hold without an allocation. */
+  checksums: number[];
+  sums: string;
+  responses: string;
 }
 
 // prettier-ignore
@@ -54,7 +66,7 @@ function usageOf([
   };
 }
 
-export function writeResponses(responses: readonly BilledResponse[]): string {
+function writeResponses(responses: readonly BilledResponse[]): string {
   return JSON.stringify(
     responses.map((each): StoredResponse => [
       each.messageId,
@@ -81,7 +93,7 @@ export function readResponses(json: string): BilledResponse[] {
 }
 
 /** Adds up neighbours only, which is nearly all there is to gain. */
-export function writeSums(responses: readonly BilledResponse[]): string {
+function writeSums(responses: readonly BilledResponse[]): string {
   const sums: Sum[] = [];
   for (const { timeMs, model, usage } of responses) {
     const promptSize = promptTokens(usage);
@@ -116,4 +128,14 @@ export function readSums(json: string): Sum[] {
     promptSize,
     usage: usageOf(counts),
   }));
+}
+
+export function packSheet(responses: readonly BilledResponse[], copied: boolean): PackedSheet {
+  return {
+    copied,
+    lastMs: responses.reduce((last, { timeMs }) => Math.max(last, timeMs), 0),
+    checksums: responses.map(({ messageId }) => checksum(messageId) >> 1),
+    sums: writeSums(responses),
+    responses: writeResponses(responses),
+  };
 }

@@ -1,11 +1,7 @@
-import { checksum } from '../../common/checksum.ts';
-
-/** Small enough for V8 to hold without an allocation. */
-export const idChecksum = (messageId: string): number => checksum(messageId) >> 1;
-
 /**
- * Leads from a message id to the sheets that may hold it. It is rebuilt in memory, because an index in
- * SQLite would rewrite most of its pages with every batch. A sheet never gains ids, and its number is never reused.
+ * Leads from the checksum of a message id to the sheets that may hold it. It is rebuilt in memory, because an
+ * index in SQLite would rewrite most of its pages with every batch. A sheet never gains ids, and its number is
+ * never reused.
  */
 export class SheetIndex {
   /** The highest sheet number that has been added. */
@@ -20,9 +16,12 @@ export class SheetIndex {
     this.last = Math.max(this.last, no);
   }
 
-  sheetsOf(messageIds: readonly string[]): number[] {
-    const found = new Set<number | number[] | undefined>();
-    for (const id of messageIds) found.add(this.#sheets.get(idChecksum(id)));
+  hasAny(checksums: readonly number[]): boolean {
+    return checksums.some((each) => this.#sheets.has(each));
+  }
+
+  sheetsOf(checksums: readonly number[]): number[] {
+    const found = new Set(checksums.map((each) => this.#sheets.get(each)));
     return [...found].flatMap((sheets) => sheets ?? []);
   }
 }

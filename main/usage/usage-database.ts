@@ -39,7 +39,7 @@ export const usageFile = (perchHome: string): string => path.join(perchHome, 'us
 
 /** The history: every response and passage that a transcript or a kept replay has held. */
 export class UsageDatabase {
-  readonly sheetIndex = new SheetIndex();
+  sheetIndex = new SheetIndex();
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
 
@@ -59,6 +59,11 @@ export class UsageDatabase {
     this.#prepared(sql).run(...values);
   }
 
+  /** Returns the number of the new row. */
+  insert(sql: string, ...values: SqlValue[]): number {
+    return Number(this.#prepared(sql).run(...values).lastInsertRowid);
+  }
+
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
     return this.#prepared(sql).all(...values) as Row[];
   }
@@ -74,7 +79,13 @@ export class UsageDatabase {
   }
 
   write<Result>(work: () => Result): Result {
-    return inTransaction(this.#database, work);
+    try {
+      return inTransaction(this.#database, work);
+    } catch (error) {
+      // It may name sheets that were rolled back, whose numbers another writer can now take.
+      this.sheetIndex = new SheetIndex();
+      throw error;
+    }
   }
 
   close(): void {

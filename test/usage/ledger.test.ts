@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { parseUsage } from '../../main/claude/transcript-record.ts';
-import { recordResponses, removeResponses } from '../../main/usage/ledger.ts';
+import { recordSheets, removeResponses } from '../../main/usage/ledger.ts';
+import { packSheet } from '../../main/usage/sheet-format.ts';
 import { UsageDatabase } from '../../main/usage/usage-database.ts';
 import { sandbox } from '../support/test-sandbox.ts';
 
@@ -12,7 +13,7 @@ function twoWriters() {
     const record = (messageId, session) => {
       const usage = parseUsage({ input_tokens: 1 });
       const response = { messageId, requestId: null, model: 'm', timeMs: 1, isSidechain: false, usage };
-      return recordResponses(database, [{ response, session, copied: false }]);
+      return recordSheets(database, [{ session, sheet: packSheet([response], false) }]);
     };
     return { database, record, add: (...args) => database.write(() => record(...args)) };
   });
