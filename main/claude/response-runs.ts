@@ -4,7 +4,8 @@ import { parseRecord, responseOf } from './transcript-record.ts';
 // Each starts with a rare character, which makes the search for it fast.
 const ID = 'msg_';
 const REQUEST = 'Id":"req_';
-const OUTPUT = 'output_tokens":';
+
+const OUTPUT = /output_tokens":(\d*)/g;
 
 /** The rest of the string that starts with `mark`; null if two do, since one is then quoted content. */
 function textFrom(text: string, mark: string): string | null {
@@ -16,8 +17,7 @@ function textFrom(text: string, mark: string): string | null {
 /** The largest count on the line, so never less than the response's own. NaN if one is written oddly. */
 function outputIn(text: string): number {
   let most = -1;
-  for (let at = text.indexOf(OUTPUT); at >= 0; at = text.indexOf(OUTPUT, at + 1))
-    most = Math.max(most, Number.parseInt(text.slice(at + OUTPUT.length, at + OUTPUT.length + 12)));
+  for (let found; (found = OUTPUT.exec(text)); ) most = Math.max(most, Number(found[1] || NaN));
   return most;
 }
 

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { Entry } from '../../common/conversation-page.ts';
 import { oneLine } from '../../common/text.ts';
 import type { ToolInput } from './tool-calls.ts';
@@ -53,6 +52,8 @@ function contentsOf(line: TranscriptLine): Content[] {
 
 /** A name for something said that has no id of its own. */
 export function keyOf(timeMs: number | null, kind: string, text: string): string {
+  // Fetched late, because counting usage never gets here, and each thread would spend 20 ms on loading it.
+  const { createHash } = process.getBuiltinModule('node:crypto');
   return createHash('sha1').update(`${timeMs} ${kind} ${text}`).digest('base64url');
 }
 

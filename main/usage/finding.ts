@@ -37,8 +37,9 @@ export interface Finding {
 
 /** A sheet of the session's own responses and one of its copies, as far as it has any. */
 export function sheetsOf(responses: Responses, isCopy: (response: BilledResponse) => boolean): PackedSheet[] {
-  const own: BilledResponse[] = [];
-  const copies: BilledResponse[] = [];
-  for (const alike of responses.values()) for (const each of alike) (isCopy(each) ? copies : own).push(each);
-  return [own, copies].filter((list) => list.length > 0).map((list) => packSheet(list, list === copies));
+  const all = [...responses.values()].flat();
+  return [false, true].flatMap((copied) => {
+    const some = all.filter((response) => isCopy(response) === copied);
+    return some.length > 0 ? packSheet(some, copied) : [];
+  });
 }

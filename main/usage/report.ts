@@ -19,15 +19,22 @@ function sharesOf(database: UsageDatabase, prices: Prices, { since, until }: Usa
   );
   const sinceMs = since ? startOfDay(since).getTime() : 0;
   const untilMs = until ? startOfDay(until, 1).getTime() : Infinity;
-  return sumsBetween(database, sinceMs, untilMs).flatMap(({ session: no, sums }) => {
+  const shares: Share[] = [];
+  for (const { session: no, sums } of sumsBetween(database, sinceMs, untilMs)) {
     const [session = '', cwd, title = null] = sessions.get(no) ?? [];
-    return sums.map(({ timeMs, model, promptSize, usage }) => {
-      const tokens = noTokens();
-      addTokens(tokens, usage);
-      const costUsd = costOf(prices, model, usage, promptSize)?.total ?? null;
-      return { day: localDate(new Date(timeMs)), project: cwd ?? '', model, session, title, tokens, costUsd };
+    let share: Share | undefined;
+    sums.forEach(({ timeMs, model, promptSize, usage }) => {
+      const day = localDate(new Date(timeMs));
+      if (share?.day !== day || share.model !== model) {
+        share = { day, project: cwd ?? '', model, session, title, tokens: noTokens(), costUsd: null };
+        shares.push(share);
+      }
+      addTokens(share.tokens, usage);
+      const cost = costOf(prices, model, usage, promptSize);
+      if (cost) share.costUsd = (share.costUsd ?? 0) + cost.total;
     });
-  });
+  }
+  return shares;
 }
 
 function rowsOf(shares: readonly Share[], by: Grouping): UsageRow[] {

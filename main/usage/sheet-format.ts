@@ -93,30 +93,29 @@ export function readResponses(json: string): BilledResponse[] {
 }
 
 /** Adds up neighbours only, which is nearly all there is to gain. */
-function writeSums(responses: readonly BilledResponse[]): string {
-  const sums: Sum[] = [];
-  for (const { timeMs, model, usage } of responses) {
-    const promptSize = promptTokens(usage);
-    const last = sums.at(-1);
-    const isAlike =
-      last?.model === model &&
-      last.usage.fast === usage.fast &&
-      last.usage.usOnly === usage.usOnly &&
-      Math.floor(last.timeMs / QUARTER_MS) === Math.floor(timeMs / QUARTER_MS) &&
-      Math.ceil(last.promptSize / PROMPT_STEP) === Math.ceil(promptSize / PROMPT_STEP);
-    if (!isAlike) {
-      sums.push({ timeMs, model, promptSize, usage: { ...usage } });
-      continue;
-    }
+function addToSums(sums: Sum[], { timeMs, model, usage }: BilledResponse): Sum[] {
+  const promptSize = promptTokens(usage);
+  const last = sums.at(-1);
+  const isAlike =
+    last?.model === model &&
+    last.usage.fast === usage.fast &&
+    last.usage.usOnly === usage.usOnly &&
+    Math.floor(last.timeMs / QUARTER_MS) === Math.floor(timeMs / QUARTER_MS) &&
+    Math.ceil(last.promptSize / PROMPT_STEP) === Math.ceil(promptSize / PROMPT_STEP);
+  if (isAlike) {
     last.usage.input += usage.input;
     last.usage.output += usage.output;
     last.usage.cacheWrite5m += usage.cacheWrite5m;
     last.usage.cacheWrite1h += usage.cacheWrite1h;
     last.usage.cacheRead += usage.cacheRead;
     last.usage.webSearches += usage.webSearches;
-  }
+  } else sums.push({ timeMs, model, promptSize, usage: { ...usage } });
+  return sums;
+}
+
+function writeSums(responses: readonly BilledResponse[]): string {
   return JSON.stringify(
-    sums.map((sum): StoredSum => [sum.timeMs, sum.model, sum.promptSize, countsOf(sum.usage)]),
+    responses.reduce(addToSums, []).map((sum): StoredSum => [sum.timeMs, sum.model, sum.promptSize, countsOf(sum.usage)]),
   );
 }
 
