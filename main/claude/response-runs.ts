@@ -17,7 +17,7 @@ function textFrom(text: string, mark: string): string | null {
 /** The largest count on the line, so never less than the response's own. NaN if one is written oddly. */
 function outputIn(text: string): number {
   let most = -1;
-  for (let found; (found = OUTPUT.exec(text)); ) most = Math.max(most, Number(found[1] || NaN));
+  for (let found; (found = OUTPUT.exec(text));) most = Math.max(most, Number(found[1] || NaN));
   return most;
 }
 

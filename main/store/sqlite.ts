@@ -19,13 +19,27 @@ export interface Database {
   close(): void;
 }
 
+type Driver = new (file: string) => Database;
+
 export class NewerFormat extends Error {}
 
+const load = createRequire(import.meta.url);
+
+/** Loading it warns, on some versions of Node, that it is experimental, which is nothing that a user can act on. */
+function builtInDriver(): Driver {
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  try {
+    return load('node:sqlite').DatabaseSync;
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
 /** `node:sqlite` has FTS5 from Node 22.16 and 24; older runtimes use libsql, which has the same calls. */
-function driver(): new (file: string) => Database {
-  const load = createRequire(import.meta.url);
+function driver(): Driver {
   const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
-  return major >= 24 || (major === 22 && minor >= 16) ? load('node:sqlite').DatabaseSync : load('libsql');
+  return major >= 24 || (major === 22 && minor >= 16) ? builtInDriver() : load('libsql');
 }
 
 /** Opens a database file that only the user can read. SQLite gives its side files the same mode. */

@@ -17,7 +17,7 @@ const BYTES_PER_HELPER = 64e6;
 const MAX_HELPERS = 2;
 const BATCH_BYTES = 36e6;
 /** Each thread compiles the scanner for itself, which with V8's defaults takes as long as the scan. */
-const QUICK_COMPILING = '--no-turbo-inlining --no-use-osr --always-sparkplug';
+const QUICK_COMPILING = '--no-turbo-inlining --no-use-osr';
 /** With every core busy, a collector that asks other threads for help only waits for them. */
 const LONE_COLLECTING = '--no-parallel-scavenge --semi-space-growth-factor=1';
 
@@ -52,7 +52,8 @@ export async function withFreshHistory<Result>(
       for (const stage of stages) {
         const jobs = jobsFor(database, stage, files);
         const helpers = threads.slice(0, Math.floor(backlogBytes(jobs) / BYTES_PER_HELPER));
-        if (helpers.length > 0 && !process.versions.electron) setFlagsFromString(`${QUICK_COMPILING} ${LONE_COLLECTING}`);
+        if (helpers.length > 0 && !process.versions.electron)
+          setFlagsFromString(`${QUICK_COMPILING} ${LONE_COLLECTING}`);
         await index(database, stage, jobs, { batchBytes: BATCH_BYTES, helpers, onProgress });
       }
       // They wind down while this thread reads. A damaged history is then rebuilt without them.

@@ -115,7 +115,9 @@ function addToSums(sums: Sum[], { timeMs, model, usage }: BilledResponse): Sum[]
 
 function writeSums(responses: readonly BilledResponse[]): string {
   return JSON.stringify(
-    responses.reduce(addToSums, []).map((sum): StoredSum => [sum.timeMs, sum.model, sum.promptSize, countsOf(sum.usage)]),
+    responses
+      .reduce(addToSums, [])
+      .map((sum): StoredSum => [sum.timeMs, sum.model, sum.promptSize, countsOf(sum.usage)]),
   );
 }
 
