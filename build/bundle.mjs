@@ -26,7 +26,8 @@ const pages = readdirSync('renderer').filter((file) => file.endsWith('.html'));
 const WHOLE = [
   'main/cli/main.ts',
   'main/cli/usage-actions.ts',
-  'main/cli/jump.ts',
+  'main/cli/jump-action.ts',
+  'main/cli/serve.ts',
   'main/usage/scan-worker.ts',
 ];
 /** The rest shares chunks. build/dist.mjs needs electron-runtime, to package the Electron that `perch` runs. */
@@ -84,6 +85,10 @@ const whole = await build({
   entryPoints: WHOLE.map(entryOf),
   plugins: [...leanImports, keepApart(() => true)],
 });
+const names = [...new Set([...WHOLE, ...shared])].map((file) => entryOf(file).out);
+const twice = names.find((name, index) => names.indexOf(name) !== index);
+if (twice) throw new Error(`Two entry points would both be dist/${twice}.js. Rename one.`);
+
 const bundles = await Promise.all([
   whole,
   build({

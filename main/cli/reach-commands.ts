@@ -7,7 +7,7 @@ export function addReachCommands(program: Command, environment: Environment): vo
     .command('jump')
     .description("raise a session's terminal; by default the one that has waited longest")
     .argument('[id]', "a session's id, or its first characters")
-    .action(async (id?: string) => (await import('./jump.ts')).jumpTo(environment, id));
+    .action(async (id?: string) => (await import('./jump-action.ts')).jumpTo(environment, id));
 
   const actions = () => import('./remote-actions.ts');
   const remote = program.command('remote').description('follow other machines over SSH');

@@ -36,23 +36,44 @@ const Line = z.object({
 
 const fileIn = (perchHome: string) => path.join(perchHome, 'journal-1.jsonl');
 
-/** The batches that had not reached the history. A line that a crash cut short was never answered for. */
-export function readJournal(perchHome: string): Batch[] {
-  const latest = new Map<string, SessionRecord>();
+type Written = z.infer<typeof Line>['sessions'][number];
+
+function linesIn(perchHome: string): z.infer<typeof Line>[] {
   return (readText(fileIn(perchHome)) ?? '').split('\n').flatMap((text) => {
     try {
-      const line = Line.parse(JSON.parse(text));
-      const sessions = line.sessions.flatMap((written) => {
-        const base = written.base === undefined ? undefined : latest.get(written.id);
-        if (base?.revision !== written.base) return [];
-        return StoredRecord.parse({ ...base, ...written, trail: { ...base?.trail, ...written.trail } });
-      });
-      for (const record of sessions) latest.set(record.id, record);
-      return [{ ...line, sessions }];
+      return Line.parse(JSON.parse(text));
     } catch {
+      // A line that a crash cut short was never answered for.
       return [];
     }
   });
+}
+
+/** Checking a record is slow, so an earlier version is looked at only if the later ones are damaged. */
+function newestSound(versions: Written[]): SessionRecord | [] {
+  for (const version of versions.toReversed()) {
+    const { data } = StoredRecord.safeParse(version);
+    if (data) return data;
+  }
+  return [];
+}
+
+/** What had not reached the history, as one batch. */
+export function readJournal(perchHome: string): Batch {
+  const lines = linesIn(perchHome);
+  const versions = new Map<string, Written[]>();
+  for (const written of lines.flatMap(({ sessions }) => sessions)) {
+    const known = versions.get(written.id) ?? [];
+    versions.set(written.id, known);
+    const base = written.base === undefined ? undefined : known.at(-1);
+    if (base?.revision === written.base)
+      known.push({ ...base, ...written, trail: { ...base?.trail, ...written.trail } });
+  }
+  return {
+    sessions: [...versions.values()].flatMap(newestSound),
+    timeline: lines.flatMap(({ timeline }) => timeline),
+    drained: lines.findLast(({ drained }) => drained)?.drained,
+  };
 }
 
 function differences(before: Fields, after: Fields, into: Fields): Fields {

@@ -3,7 +3,7 @@ import { messageOf } from '../../common/errors.ts';
 import { plural } from '../../common/text.ts';
 import type { SessionRecord } from '../core/record.ts';
 import { setAside } from './files.ts';
-import { type Batch, readJournal } from './journal.ts';
+import { type Batch, readJournal, type TimelineRow } from './journal.ts';
 import { historyFile, openSessionHistory, type SessionHistory } from './session-history.ts';
 import { readSnapshot, snapshotFile } from './snapshot.ts';
 
@@ -23,7 +23,7 @@ export interface Restored {
   /** Null if it cannot be opened. */
   history: SessionHistory | null;
   /** What the journal holds and the history may not. */
-  unsaved: Batch[];
+  timeline: TimelineRow[];
   mayWriteSnapshot: boolean;
 }
 
@@ -116,7 +116,7 @@ function loadSnapshot({ perchHome, claudeDirs, repair, warn }: RestoreOptions): 
 
 /** Merges the history, the journal and the snapshot. Any of them may be missing, damaged or behind. */
 export function restore(options: RestoreOptions): Restored {
-  let unsaved: Batch[] = [];
+  let unsaved: Batch = { sessions: [], timeline: [] };
   try {
     unsaved = readJournal(options.perchHome);
   } catch (error) {
@@ -126,10 +126,10 @@ export function restore(options: RestoreOptions): Restored {
   const snapshot = loadSnapshot(options);
 
   const newest = new Map(stored.records.map((record) => [record.id, record]));
-  for (const record of [...unsaved.flatMap(({ sessions }) => sessions), ...snapshot.records]) {
+  for (const record of [...unsaved.sessions, ...snapshot.records]) {
     const known = newest.get(record.id) ?? history?.find(record.id);
     if (!known || record.revision >= known.revision) newest.set(record.id, record);
   }
-  const drained = unsaved.findLast((batch) => batch.drained)?.drained ?? stored.drained;
-  return { records: [...newest.values()], drained, history, unsaved, mayWriteSnapshot: snapshot.mayWrite };
+  const { timeline, drained = stored.drained } = unsaved;
+  return { records: [...newest.values()], drained, history, timeline, mayWriteSnapshot: snapshot.mayWrite };
 }

@@ -140,7 +140,7 @@ export function openSessionStore(
 
   hold({
     sessions: restored.records,
-    timeline: restored.unsaved.flatMap((batch) => batch.timeline),
+    timeline: restored.timeline,
     drained: restored.drained,
   });
 
