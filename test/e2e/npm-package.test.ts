@@ -23,6 +23,7 @@ function freshClone() {
   for (const key of ['cache', 'userconfig', 'globalconfig', 'registry', 'cafile', 'https-proxy'])
     if (config[key]) box.env[`npm_config_${key.replace('-', '_')}`] = config[key];
   box.env.npm_config_prefer_offline = 'true';
+  if (process.env.NODE_EXTRA_CA_CERTS) box.env.NODE_EXTRA_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS;
 
   const clone = path.join(box.home, 'clone');
   const isSource = (file) => !['node_modules', 'dist', 'release', '.git'].includes(path.basename(file));

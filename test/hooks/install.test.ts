@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { handlersOf } from '../support/installed-hooks.ts';
 import { CLI, DIST } from '../support/sandbox.ts';
 import { sandbox } from '../support/test-sandbox.ts';
+import { UNPRIVILEGED, unprivilegedNode } from '../support/unprivileged.ts';
 
 const SETTINGS = '.claude/settings.json';
 const THEIRS = { type: 'command', command: '~/bin/perch-hook.sh' };
@@ -139,15 +140,14 @@ test.each([
   const box = sandbox();
   fs.symlinkSync(box.write('dotfiles/claude.json', pretty(2)), path.join(box.home, SETTINGS));
   // Root may write anything, and the user who stands in for it may not be able to read the checkout.
-  const user = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
+  const user = UNPRIVILEGED;
   fs.cpSync(DIST, path.join(box.home, 'dist'), { recursive: true });
-  fs.copyFileSync(process.execPath, path.join(box.home, 'node'));
   box.write('package.json', { type: 'module' });
   if (user.uid) execFileSync('chown', ['-R', `${user.uid}:${user.gid}`, box.home]);
   fs.chmodSync(path.join(box.home, locked), mode);
   box.onClose(() => fs.chmodSync(path.join(box.home, locked), 0o700));
 
-  const run = await box.exec('./node', [`dist/${path.basename(CLI)}`, 'hooks', 'install'], user);
+  const run = await box.exec(unprivilegedNode(box), [`dist/${path.basename(CLI)}`, 'hooks', 'install'], user);
   expect(run).toMatchObject({ code: 1, stderr: expect.stringMatching(/settings\.json: it .*is read-only/) });
   expect(saved(box)).toBe(pretty(2));
   expect(await status(box)).toMatchObject([{ state: 'absent' }]);

@@ -1,12 +1,23 @@
 import { once } from 'node:events';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { CLI, DIST, ROOT } from './sandbox.ts';
 
 const NOBODY = 65_534;
+/** Options that start a process as a user other than root. */
+export const UNPRIVILEGED = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
 const SERVE = ['serve', '--port', '0'];
 const PIPED = { stdio: ['ignore', 'pipe', 'ignore'] };
+
+/** A Node that the user can run: a copy only if need be, since one with libraries of its own cannot be moved. */
+export function unprivilegedNode(box) {
+  if (spawnSync(process.execPath, ['--version'], { ...UNPRIVILEGED, env: {} }).status === 0)
+    return process.execPath;
+  const copy = path.join(box.home, 'node');
+  if (!fs.existsSync(copy)) fs.copyFileSync(process.execPath, copy);
+  return copy;
+}
 
 /** Root sees neither EPERM nor file modes, so as root this hands the sandbox, and a copy of Perch, to nobody. */
 function start(box) {
@@ -19,13 +30,11 @@ function start(box) {
         recursive: true,
       });
     }
-    fs.copyFileSync(process.execPath, path.join(app, 'node'));
     box.write('app/package.json', { type: 'module' });
   }
   execFileSync('chown', ['-R', `${NOBODY}:${NOBODY}`, box.home]);
-  box.server = box.spawn(path.join(app, 'node'), [path.join(app, 'dist/cli.js'), ...SERVE], {
-    uid: NOBODY,
-    gid: NOBODY,
+  box.server = box.spawn(unprivilegedNode(box), [path.join(app, 'dist/cli.js'), ...SERVE], {
+    ...UNPRIVILEGED,
     ...PIPED,
   });
 }
