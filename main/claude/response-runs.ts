@@ -46,7 +46,9 @@ export function responseRuns(onResponse: (response: BilledResponse) => void, onB
   }
 
   function add(text: string): void {
-    const [id, request, output] = [textFrom(text, ID), textFrom(text, REQUEST), outputIn(text)];
+    const id = textFrom(text, ID);
+    const request = textFrom(text, REQUEST);
+    const output = outputIn(text);
     const isPlain = !!id && request !== null && output >= 0;
     if (!isPlain || id !== best.id || request !== best.request) flush();
     if (!isPlain) return parse(text);

@@ -39,10 +39,9 @@ export function finalOf(kept: BilledResponse, seen: BilledResponse): BilledRespo
 export type Responses = Map<string, BilledResponse[]>;
 
 export function addResponse(responses: Responses, seen: BilledResponse): void {
-  const known = responses.get(seen.messageId) ?? [];
-  const repeated = known.find((kept) => isRepeat(kept, seen));
-  responses.set(
-    seen.messageId,
-    repeated ? known.map((kept) => (kept === repeated ? finalOf(kept, seen) : kept)) : [...known, seen],
-  );
+  const known = responses.get(seen.messageId);
+  const repeated = known?.find((kept) => isRepeat(kept, seen));
+  if (!known) responses.set(seen.messageId, [seen]);
+  else if (repeated) known[known.indexOf(repeated)] = finalOf(repeated, seen);
+  else known.push(seen);
 }

@@ -4,11 +4,12 @@ import type { BilledResponse } from './responses.ts';
 
 export const countOf = (value: unknown) =>
   typeof value === 'number' && value >= 0 && value < 2 ** 40 ? value : null;
+const tokens = (value: unknown) => Math.floor(countOf(value) ?? 0);
+const isOdd = (count: unknown) => countOf(count ?? 0) === null;
 
 /** Reads the `usage` object of a Messages API response. */
 export function parseUsage(usage: unknown): TokenUsage | null {
   if (!isObject(usage)) return null;
-  const tokens = (value: unknown) => Math.floor(countOf(value) ?? 0);
   const split = objectOf(usage.cache_creation);
   const cacheWrite1h = tokens(split.ephemeral_1h_input_tokens);
   return {
@@ -29,13 +30,12 @@ export function parseUsage(usage: unknown): TokenUsage | null {
 
 /** A count that is there but is no number would otherwise pass for 0. */
 function isGarbled(usage: Json): boolean {
-  const counts = [
-    usage.input_tokens,
-    usage.output_tokens,
-    usage.cache_creation_input_tokens,
-    usage.cache_read_input_tokens,
-  ];
-  return counts.some((count) => countOf(count ?? 0) === null);
+  return (
+    isOdd(usage.input_tokens) ||
+    isOdd(usage.output_tokens) ||
+    isOdd(usage.cache_creation_input_tokens) ||
+    isOdd(usage.cache_read_input_tokens)
+  );
 }
 
 /** A line's JSON. Null if it is not an object with a `type`, or its token counts are not numbers. */

@@ -3,6 +3,7 @@ import { oneLine, plural } from '../../common/text.ts';
 import type { UsageQuery } from '../../common/usage-requests.ts';
 import builtInPrices from '../claude/prices.json';
 import type { Environment } from '../environment.ts';
+import { readText } from '../store/files.ts';
 import { pricesFile, settingsFile } from '../store/user-files.ts';
 import { withFreshHistory } from '../usage/fresh-history.ts';
 import { skippedLines } from '../usage/indexer.ts';
@@ -15,9 +16,17 @@ import type { UsageDatabase } from '../usage/usage-database.ts';
 const warn = (message: string) => console.error(`perch: ${oneLine(message, 2000)}`);
 const status = (text: string) => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
 
-// Loading zod takes a fifth of a warm run, so it is left out unless there is a file to check.
+function mayAddFolders({ perchHome }: Environment): boolean {
+  try {
+    return readText(settingsFile(perchHome))?.includes('claudeDirs') ?? false;
+  } catch {
+    return true;
+  }
+}
+
+// Loading zod takes a fifth of a warm run, so it is left out unless there is something to check.
 const settingsOf = async (environment: Environment) =>
-  existsSync(settingsFile(environment.perchHome))
+  mayAddFolders(environment)
     ? (await import('./settings-or-defaults.ts')).settingsOrDefaults(environment)
     : { claudeDirs: [] };
 const pricesOf = async ({ perchHome }: Environment) =>

@@ -37,7 +37,8 @@ export interface Finding {
 
 /** A sheet of the session's own responses and one of its copies, as far as it has any. */
 export function sheetsOf(responses: Responses, isCopy: (response: BilledResponse) => boolean): PackedSheet[] {
-  const all = [...responses.values()].flat();
+  const all: BilledResponse[] = [];
+  responses.forEach((alike) => all.push(...alike));
   return [false, true].flatMap((copied) => {
     const some = all.filter((response) => isCopy(response) === copied);
     return some.length > 0 ? packSheet(some, copied) : [];

@@ -6,6 +6,7 @@ import type { Settings } from '../../common/settings.ts';
 import type { IndexProgress } from '../../common/usage-requests.ts';
 import { claudeDirsOf, type Environment } from '../environment.ts';
 import { callWorker } from '../worker-calls.ts';
+import { writeInBulk } from './bulk-writes.ts';
 import { backlogBytes, index, jobsFor, type Scanner } from './indexer.ts';
 import type { ScanCalls } from './scan-worker.ts';
 import type { Stage } from './scan.ts';
@@ -54,7 +55,15 @@ export async function withFreshHistory<Result>(
         const helpers = threads.slice(0, Math.floor(backlogBytes(jobs) / BYTES_PER_HELPER));
         if (helpers.length > 0 && !process.versions.electron)
           setFlagsFromString(`${QUICK_COMPILING} ${LONE_COLLECTING}`);
-        await index(database, stage, jobs, { batchBytes: BATCH_BYTES, helpers, onProgress });
+        const flush = backlogBytes(jobs) > BATCH_BYTES ? writeInBulk(database, environment.perchHome) : null;
+        await index(database, stage, jobs, {
+          batchBytes: BATCH_BYTES,
+          helpers,
+          onProgress(progress) {
+            flush?.();
+            onProgress(progress);
+          },
+        });
       }
       // They wind down while this thread reads. A damaged history is then rebuilt without them.
       done.abort();

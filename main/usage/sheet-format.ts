@@ -44,25 +44,17 @@ function countsOf(usage: TokenUsage): Counts {
   return [input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, +fast, +usOnly];
 }
 
-function usageOf([
-  input,
-  output,
-  cacheWrite5m,
-  cacheWrite1h,
-  cacheRead,
-  webSearches,
-  fast,
-  usOnly,
-]: Counts): TokenUsage {
+// Stored rows are read by index: taking them apart by pattern is several times slower in a short run.
+function usageOf(counts: Counts): TokenUsage {
   return {
-    input,
-    output,
-    cacheWrite5m,
-    cacheWrite1h,
-    cacheRead,
-    webSearches,
-    fast: !!fast,
-    usOnly: !!usOnly,
+    input: counts[0],
+    output: counts[1],
+    cacheWrite5m: counts[2],
+    cacheWrite1h: counts[3],
+    cacheRead: counts[4],
+    webSearches: counts[5],
+    fast: !!counts[6],
+    usOnly: !!counts[7],
   };
 }
 
@@ -81,13 +73,13 @@ function writeResponses(responses: readonly BilledResponse[]): string {
 
 export function readResponses(json: string): BilledResponse[] {
   const stored: StoredResponse[] = JSON.parse(json);
-  return stored.map(([messageId, requestId, isSidechain, timeMs, model, counts]) => ({
-    messageId,
-    requestId,
-    model,
-    timeMs,
-    isSidechain: !!isSidechain,
-    usage: usageOf(counts),
+  return stored.map((row) => ({
+    messageId: row[0],
+    requestId: row[1],
+    model: row[4],
+    timeMs: row[3],
+    isSidechain: !!row[2],
+    usage: usageOf(row[5]),
     madeBy: null,
   }));
 }
@@ -123,12 +115,7 @@ function writeSums(responses: readonly BilledResponse[]): string {
 
 export function readSums(json: string): Sum[] {
   const stored: StoredSum[] = JSON.parse(json);
-  return stored.map(([timeMs, model, promptSize, counts]) => ({
-    timeMs,
-    model,
-    promptSize,
-    usage: usageOf(counts),
-  }));
+  return stored.map((row) => ({ timeMs: row[0], model: row[1], promptSize: row[2], usage: usageOf(row[3]) }));
 }
 
 export function packSheet(responses: readonly BilledResponse[], copied: boolean): PackedSheet {

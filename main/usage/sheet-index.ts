@@ -9,10 +9,10 @@ export class SheetIndex {
   readonly #sheets = new Map<number, number | number[]>();
 
   add(no: number, checksums: readonly number[]): void {
-    for (const each of checksums) {
+    checksums.forEach((each) => {
       const known = this.#sheets.get(each);
       this.#sheets.set(each, known === undefined ? no : [no].concat(known));
-    }
+    });
     this.last = Math.max(this.last, no);
   }
 

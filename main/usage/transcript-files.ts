@@ -63,9 +63,14 @@ export function listTranscripts(claudeDirs: readonly string[]): ListedTranscript
     return entriesIn(projects).flatMap(({ name }) => {
       const project = path.join(projects, name);
       return transcriptsUnder(project).map((file) => {
-        const [top = '', below] = file.path.slice(project.length + 1).split(path.sep);
-        const stray = !below && top.startsWith('agent-');
-        return { ...file, claudeDir, sessionId: stray ? null : stemOf(top), isSubagent: stray || !!below };
+        const parts = file.path.slice(project.length + 1).split(path.sep, 2);
+        const top = (parts[0] ?? '').replace(EXTENSION, '');
+        const stray = parts.length === 1 && top.startsWith('agent-');
+        return Object.assign(file, {
+          claudeDir,
+          sessionId: stray ? null : top,
+          isSubagent: stray || parts.length > 1,
+        });
       });
     });
   });

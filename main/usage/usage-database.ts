@@ -45,7 +45,7 @@ export class UsageDatabase {
 
   constructor(perchHome: string) {
     this.#database = openDatabase(usageFile(perchHome), MIGRATIONS, PAGE_BYTES);
-    // With frequent checkpoints a command waits for the disk while its other threads read, not at its end.
+    // Frequent checkpoints keep the log small, and each wait for the disk short.
     this.#database.exec('PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 64');
   }
 
