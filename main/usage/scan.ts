@@ -46,6 +46,7 @@ export interface Step extends Job {
 
 const USAGE_MARK = Buffer.from('_tokens"');
 const CONVERSATION_MARK = Buffer.from('"uuid"');
+const SNAPSHOT_MARK = Buffer.from('"type":"file-history-snapshot"');
 /** Titles are on lines of their own, shorter than this and outside the conversation. */
 const TITLE_LINE_BYTES = 400;
 /** The first prompt is among a file's opening lines. */
@@ -81,7 +82,7 @@ function scan({ file, reading: before }: Job, stage: Stage, maxBytes: number): S
   let budget = maxBytes;
 
   const mayHoldFacts = (raw: Buffer) =>
-    (raw.length < TITLE_LINE_BYTES && !raw.includes(CONVERSATION_MARK)) ||
+    (raw.length < TITLE_LINE_BYTES && !raw.includes(CONVERSATION_MARK) && !raw.includes(SNAPSHOT_MARK)) ||
     (lines < OPENING_LINES && !(isSubagent ? facts.cwd : facts.firstPrompt));
 
   function count(response: BilledResponse): void {
