@@ -18,7 +18,7 @@ const BYTES_PER_HELPER = 64e6;
 const MAX_HELPERS = 2;
 const BATCH_BYTES = 36e6;
 /** Each thread compiles the scanner for itself, which with V8's defaults takes as long as the scan. */
-const QUICK_COMPILING = '--no-turbo-inlining --no-use-osr';
+const QUICK_COMPILING = '--no-turbo-inlining --no-use-osr --always-sparkplug';
 /** With every core busy, a collector that asks other threads for help only waits for them. */
 const LONE_COLLECTING = '--no-parallel-scavenge --semi-space-growth-factor=1';
 

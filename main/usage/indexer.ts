@@ -86,7 +86,7 @@ export async function index(
   function nextBatch(): Job[] {
     const batch: Job[] = [];
     // Smaller towards the end, so that the threads finish together.
-    let room = Math.min(batchBytes, Math.max((totalBytes - doneBytes) / 10, 2e6));
+    let room = Math.min(batchBytes, Math.max((totalBytes - doneBytes) / 8, 5e6));
     for (let job; room > 0 && (job = queue.pop()); room -= backlogOf(job)) batch.push(job);
     return batch;
   }
