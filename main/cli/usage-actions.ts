@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
+import { isObject } from '../../common/json.ts';
 import { oneLine, plural } from '../../common/text.ts';
 import type { UsageQuery } from '../../common/usage-requests.ts';
 import builtInPrices from '../claude/prices.json';
 import type { Environment } from '../environment.ts';
-import { readText } from '../store/files.ts';
+import { readJson } from '../store/files.ts';
 import { pricesFile, settingsFile } from '../store/user-files.ts';
 import { withFreshHistory } from '../usage/fresh-history.ts';
 import { skippedLines } from '../usage/indexer.ts';
@@ -17,11 +18,9 @@ const warn = (message: string) => console.error(`perch: ${oneLine(message, 2000)
 const status = (text: string) => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
 
 function mayAddFolders({ perchHome }: Environment): boolean {
-  try {
-    return readText(settingsFile(perchHome))?.includes('claudeDirs') ?? false;
-  } catch {
-    return true;
-  }
+  const file = settingsFile(perchHome);
+  const addsNone = (json: unknown) => isObject(json) && !('claudeDirs' in json);
+  return existsSync(file) && !readJson(file, { parse: addsNone });
 }
 
 // Loading zod takes a fifth of a warm run, so it is left out unless there is something to check.

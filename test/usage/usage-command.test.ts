@@ -196,6 +196,13 @@ describe('the history', () => {
     expect(fs.statSync(databaseOf(box)).mode & 0o777).toBe(0o600);
   });
 
+  test('warns of settings that it cannot read, since they may add folders', async () => {
+    const box = sandbox();
+    const settings = box.write(path.join(box.perchHome, 'settings.json'), '');
+    fs.writeFileSync(settings, '\ufeff{"claudeDirs":["~/work"]}', 'utf16le');
+    expect((await box.perch('usage')).stderr).toContain(settings);
+  });
+
   test.each([
     ['its start', 0],
     ['its middle', 4096],
