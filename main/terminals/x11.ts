@@ -61,7 +61,7 @@ export const x11: WindowSystem = {
     const window = await windowOf(environment, spot, clues);
     if (!window) throw refuse('it has no window on this desktop');
     await run(environment, [...activate, String(window.id)]);
-    for (let tries = 0; tries < 80; tries++) {
+    for (let tries = 0; tries < 150; tries++) {
       if (((await activeWindow(environment)) ?? window.id) === window.id) return;
       await sleep(4);
     }
