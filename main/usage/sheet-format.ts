@@ -44,7 +44,7 @@ function countsOf(usage: TokenUsage): Counts {
   return [input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, +fast, +usOnly];
 }
 
-// Stored rows are read by index: taking them apart by pattern is several times slower in a short run.
+// Stored rows are read by index: taking them apart by pattern runs an iterator, which is slow in cold code.
 function usageOf(counts: Counts): TokenUsage {
   return {
     input: counts[0],

@@ -64,7 +64,7 @@ export function listTranscripts(claudeDirs: readonly string[]): ListedTranscript
       const project = path.join(projects, name);
       return transcriptsUnder(project).map((file) => {
         const parts = file.path.slice(project.length + 1).split(path.sep, 2);
-        const top = (parts[0] ?? '').replace(EXTENSION, '');
+        const top = stemOf(parts[0] ?? '');
         const stray = parts.length === 1 && top.startsWith('agent-');
         return Object.assign(file, {
           claudeDir,

@@ -7,8 +7,8 @@ import { conversation, harOf } from '../support/hars.ts';
 import { packageApp, startPackaged } from '../support/packaged-app.ts';
 import { kill, Sandbox } from '../support/sandbox.ts';
 import { sandbox } from '../support/test-sandbox.ts';
+import { NOBODY, UNPRIVILEGED } from '../support/unprivileged.ts';
 
-const NOBODY = 65_534;
 const isRoot = process.getuid?.() === 0;
 const writeHar = (box) => box.write('Trace é.HAR', harOf(conversation([{ say: 'One' }, { say: 'Two' }])));
 
@@ -98,7 +98,7 @@ describe.skipIf(!hasDesktop)('the packaged app', () => {
       }
       const { child, withPage } = startPackaged(box, perch, [], {
         switches: SWITCHES.filter((name) => name !== '--no-sandbox'),
-        ...(isRoot && { uid: NOBODY, gid: NOBODY }),
+        ...UNPRIVILEGED,
       });
       const renderer = await withPage('index.html', async (page) => {
         await page.getByRole('heading').first().waitFor();

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CLI, DIST, ROOT } from './sandbox.ts';
 
-const NOBODY = 65_534;
+export const NOBODY = 65_534;
 /** Options that start a process as a user other than root. */
 export const UNPRIVILEGED = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
 const SERVE = ['serve', '--port', '0'];
