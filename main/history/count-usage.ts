@@ -18,11 +18,12 @@ import {
 
 // Counting usage skips most of each transcript, so it is many times faster than reading the text, and goes first.
 
-const BATCH_BYTES = 16e6;
+/** Batches shrink towards the end, so that all readers finish together. */
+const BATCHES = { shareOfRest: 1 / 32, leastBytes: 8e6, mostBytes: 64e6 };
 /** Opening a transcript and storing its cursor take about as long as reading this much. */
 const FILE_BYTES = 50_000;
 /** Each commit rewrites much of the index of responses, but while a long one runs, the other readers get no work. */
-const COMMITS = { count: 16, leastBytes: 32e6, mostBytes: 128e6 };
+const COMMITS = { count: 16, leastBytes: 32e6, mostBytes: 160e6 };
 
 interface UsageJob {
   source: Source;
@@ -143,6 +144,7 @@ export async function countUsage(
   const commitBytes = clamp(totalBytes / COMMITS.count, COMMITS.leastBytes, COMMITS.mostBytes);
   let needText: Source[] = [];
   const unsaved: CountedUsage[] = [];
+  let takenBytes = 0;
   let doneBytes = 0;
   let savedBytes = 0;
 
@@ -154,9 +156,15 @@ export async function countUsage(
   async function work(read: UsageReader, commits: boolean): Promise<void> {
     while (queue.length > 0) {
       const jobs: UsageJob[] = [];
+      const batchBytes = clamp(
+        (totalBytes - takenBytes) * BATCHES.shareOfRest,
+        BATCHES.leastBytes,
+        BATCHES.mostBytes,
+      );
       let bytes = 0;
-      for (let job; bytes < BATCH_BYTES && (job = queue.pop()); bytes += sourceBytes([job.source]))
+      for (let job; bytes < batchBytes && (job = queue.pop()); bytes += sourceBytes([job.source]))
         jobs.push(job);
+      takenBytes += bytes;
       unsaved.push(...(await read(jobs)));
       doneBytes += bytes;
       if (commits && doneBytes - savedBytes > commitBytes) commit();

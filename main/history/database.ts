@@ -1,5 +1,8 @@
+import { chunk } from 'es-toolkit';
 import { indexedWords } from '../../common/search-words.ts';
 import { type Database, inTransaction, type SqlValue, type Statement } from '../system/sqlite.ts';
+
+const ROWS_IN_A_STATEMENT = 32;
 
 /** A connection to the history, which prepares each statement once. */
 export class HistoryDatabase {
@@ -48,18 +51,18 @@ export class HistoryDatabase {
 
   /** Like `column`, for rows as arrays. */
   list<Row extends unknown[]>(columns: string, from: string, ...values: SqlValue[]): Row[] {
-    const sql = `SELECT json_group_array(json(row)) AS list FROM (SELECT json_array(${columns}) AS row ${from})`;
-    return JSON.parse(this.get<{ list: string }>(sql, ...values)?.list ?? '[]');
+    const sql = `SELECT group_concat(row) AS list FROM (SELECT json_array(${columns}) AS row ${from})`;
+    return JSON.parse(`[${this.get<{ list: string | null }>(sql, ...values)?.list ?? ''}]`);
   }
 
-  /** Adds or replaces whole rows. They cross to SQLite as one value, which is several times faster than each alone. */
-  replaceAll(table: string, rows: readonly SqlValue[][]): void {
-    const columns = rows[0]?.map((_, index) => `row ->> '$[${index}]'`);
-    if (!columns) return;
-    this.run(
-      `WITH given (row) AS MATERIALIZED (SELECT jsonb(value) FROM json_each(?)) REPLACE INTO ${table} SELECT ${columns} FROM given`,
-      JSON.stringify(rows),
-    );
+  /** Adds whole rows, many to a statement. With `OR FAIL`, SQLite need not keep a copy of each page that one changes. */
+  insertAll(table: string, rows: readonly SqlValue[][]): void {
+    const places = `(${rows[0]?.map(() => '?')})`;
+    for (const some of chunk(rows, ROWS_IN_A_STATEMENT))
+      this.run(
+        `INSERT OR FAIL INTO ${table} VALUES ${some.map(() => places)}`,
+        ...([] as SqlValue[]).concat(...some),
+      );
   }
 
   /** Sets or, without text, removes a row of the search index, as the transaction ends. */

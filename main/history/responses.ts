@@ -1,3 +1,4 @@
+import { partition } from 'es-toolkit';
 import { promptTokens, type TokenUsage, totalTokens } from '../../common/token-usage.ts';
 import type { SqlValue } from '../system/sqlite.ts';
 import type { HistoryDatabase } from './database.ts';
@@ -117,6 +118,9 @@ export function saveResponses(database: HistoryDatabase, sightings: readonly Res
     ),
   );
   const changed = [...seen].flatMap(([key, some]) => changedRows(some, stored.get(key)));
-  database.replaceAll('responses', changed.map(columns));
-  return changed.filter(({ no }) => no === undefined).length;
+  const [added, updated] = partition(changed, ({ no }) => no === undefined);
+  for (const row of updated.map(columns))
+    database.run(`REPLACE INTO responses VALUES (${row.map(() => '?')})`, ...row);
+  database.insertAll('responses', added.map(columns));
+  return added.length;
 }

@@ -7,6 +7,7 @@ import type { SqlValue } from '../system/sqlite.ts';
 import type { HistoryDatabase } from './database.ts';
 
 const COUNTS = ['input', 'output', 'cacheWrite5m', 'cacheWrite1h', 'cacheRead', 'webSearches'];
+type Counts = [number, number, number, number, number, number];
 
 /** Some responses of one model. `cost` is null if the model has no price. */
 export interface Spending {
@@ -33,27 +34,57 @@ export function spendingBy<Keys extends object>(
   );
   const limitsPassed = [...limits].map((limit) => `(${promptSize} > ${limit})`).join(' + ');
   const keys = Object.entries(by).map(([name, expression]) => `'${name}', ${expression}`);
-  const sums = COUNTS.map((name) => `'${name}', sum(${name})`);
   return database
-    .list<[Keys, TokenUsage, string, number, number, number]>(
-      `json_object(${keys}), json_object(${sums}), model, fast, usOnly, ${promptSize}`,
+    .list<[Keys, string, number, number, number, ...Counts]>(
+      `json_object(${keys}), model, ${promptSize}, fast, usOnly, ${COUNTS.map((name) => `sum(${name})`)}`,
       `FROM responses WHERE ${where} GROUP BY ${Object.values(by)}, model, fast, usOnly, ${limitsPassed}`,
       ...values,
     )
-    .map(([row, counts, model, fast, usOnly, size]) => {
-      const tokens = { ...counts, fast: fast === 1, usOnly: usOnly === 1 };
-      return Object.assign(row, { model, tokens, cost: costOf(prices, model, tokens, size) });
-    });
+    .map(
+      ([
+        row,
+        model,
+        size,
+        fast,
+        usOnly,
+        input,
+        output,
+        cacheWrite5m,
+        cacheWrite1h,
+        cacheRead,
+        webSearches,
+      ]) => {
+        const tokens = {
+          input,
+          output,
+          cacheWrite5m,
+          cacheWrite1h,
+          cacheRead,
+          webSearches,
+          fast: fast === 1,
+          usOnly: usOnly === 1,
+        };
+        return Object.assign(row, { model, tokens, cost: costOf(prices, model, tokens, size) });
+      },
+    );
 }
 
 export function tokenCounts(spendings: readonly Spending[]): TokenCounts {
-  return {
-    inputTokens: sumBy(spendings, ({ tokens }) => tokens.input),
-    outputTokens: sumBy(spendings, ({ tokens }) => tokens.output),
-    cacheCreationTokens: sumBy(spendings, ({ tokens }) => tokens.cacheWrite5m + tokens.cacheWrite1h),
-    cacheReadTokens: sumBy(spendings, ({ tokens }) => tokens.cacheRead),
-    totalTokens: sumBy(spendings, ({ tokens }) => totalTokens(tokens)),
+  const counts = {
+    inputTokens: 0,
+    outputTokens: 0,
+    cacheCreationTokens: 0,
+    cacheReadTokens: 0,
+    totalTokens: 0,
   };
+  for (const { tokens } of spendings) {
+    counts.inputTokens += tokens.input;
+    counts.outputTokens += tokens.output;
+    counts.cacheCreationTokens += tokens.cacheWrite5m + tokens.cacheWrite1h;
+    counts.cacheReadTokens += tokens.cacheRead;
+    counts.totalTokens += totalTokens(tokens);
+  }
+  return counts;
 }
 
 /** The sum of those that have a price; null if there are only others. */

@@ -7,7 +7,6 @@ import { objectOf } from '../../common/json.ts';
 
 export type SqlValue = string | number | null;
 
-/** libsql takes a null that is the only value for a map of named values, and throws. */
 export interface Statement {
   run(...values: SqlValue[]): { lastInsertRowid: number | bigint };
   get(...values: SqlValue[]): unknown;
@@ -20,7 +19,7 @@ export interface Database {
   close(): void;
 }
 
-type Driver = new (file: string) => Database;
+type Driver = (file: string) => Database;
 
 /** SQL, or a function for what SQL cannot do. */
 export type Migration = string | ((database: Database) => void);
@@ -55,18 +54,41 @@ function builtInDriver(): Driver {
   const { emitWarning } = process;
   process.emitWarning = () => {};
   try {
-    return load('node:sqlite').DatabaseSync;
+    const { DatabaseSync } = load('node:sqlite');
+    return (file) => new DatabaseSync(file);
   } finally {
     process.emitWarning = emitWarning;
   }
 }
 
-/** `node:sqlite` has FTS5 from Node 22.16 and 24; older runtimes use libsql, which has the same calls. */
+type LibsqlStatement = { [Name in keyof Statement]: (values: SqlValue[]) => ReturnType<Statement[Name]> };
+type Libsql = new (file: string) => Omit<Database, 'prepare'> & { prepare(sql: string): LibsqlStatement };
+
+/** libsql wants the values as one list. Given apart they are copied slowly, and a lone null throws. */
+function libsqlDriver(Libsql: Libsql): Driver {
+  return (file) => {
+    const database = new Libsql(file);
+    return {
+      exec: (sql) => database.exec(sql),
+      close: () => database.close(),
+      prepare(sql) {
+        const statement = database.prepare(sql);
+        return {
+          run: (...values) => statement.run(values),
+          get: (...values) => statement.get(values),
+          all: (...values) => statement.all(values),
+        };
+      },
+    };
+  };
+}
+
+/** `node:sqlite` has FTS5 from Node 22.16 and 24; older runtimes use libsql. */
 function driver(): Driver {
   const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
   if (major >= 24 || (major === 22 && minor >= 16)) return builtInDriver();
   try {
-    return load('libsql');
+    return libsqlDriver(load('libsql'));
   } catch (cause) {
     // libsql has no build for Windows on Arm, and npm may be told to leave it out.
     const reason = `libsql cannot be loaded, and Node ${process.versions.node} has no SQLite that Perch can use.`;
@@ -77,7 +99,7 @@ function driver(): Driver {
 /** Opens a database file that only the user can read. SQLite gives its side files the same mode. */
 export function connect(file: string): Database {
   if (file !== ':memory:') createPrivately(file);
-  return new (driver())(file);
+  return driver()(file);
 }
 
 function createPrivately(file: string): void {
