@@ -22,7 +22,7 @@ function hasTerminal(): boolean {
 async function askShell({ SHELL }: Variables): Promise<Variables> {
   // In a terminal the variables are the shell's already, and a second interactive shell would stop a background job.
   if (!SHELL || hasTerminal()) return {};
-  const { shellEnv } = await import('shell-env');
+  const { shellEnv } = await import('./shell-env.ts');
   return withTimeout(() => shellEnv(SHELL), MAX_PROFILE_MS);
 }
 

@@ -1,10 +1,10 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { PaneAdapter } from './adapter.ts';
 import { run } from '../system/programs.ts';
 
 const Focusable = z.object({ id: z.number(), is_focused: z.boolean() });
 const KittyWindows = z.array(
-  Focusable.extend({ tabs: z.array(Focusable.extend({ windows: z.array(Focusable) })) }),
+  z.extend(Focusable, { tabs: z.array(z.extend(Focusable, { windows: z.array(Focusable) })) }),
 );
 
 /** kitty answers only with `allow_remote_control` and `listen_on` in kitty.conf. */

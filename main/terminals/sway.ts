@@ -1,23 +1,23 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Environment } from '../system/environment.ts';
 import { run } from '../system/programs.ts';
 import { bestWindow, type DesktopWindow, showsSession, type WindowSystem } from './adapter.ts';
 
 const Container = z.object({
   id: z.number(),
-  pid: z.number().nullish(),
-  name: z.string().nullish(),
+  pid: z.nullish(z.number()),
+  name: z.nullish(z.string()),
   focused: z.boolean(),
   get nodes() {
-    return z.array(Container).default([]);
+    return z.optional(z.array(Container));
   },
   get floating_nodes() {
-    return z.array(Container).default([]);
+    return z.optional(z.array(Container));
   },
 });
 
 function windowsIn(container: z.infer<typeof Container>): (DesktopWindow & { focused: boolean })[] {
-  const { id, pid, name, focused, nodes, floating_nodes } = container;
+  const { id, pid, name, focused, nodes = [], floating_nodes = [] } = container;
   return pid ? [{ id, pid, title: name ?? '', focused }] : [...nodes, ...floating_nodes].flatMap(windowsIn);
 }
 

@@ -1,11 +1,11 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { PaneAdapter } from './adapter.ts';
 import { run } from '../system/programs.ts';
 
 const WezTermPanes = z.array(
-  z.object({ pane_id: z.number(), window_id: z.number().optional(), title: z.string() }),
+  z.object({ pane_id: z.number(), window_id: z.optional(z.number()), title: z.string() }),
 );
-const WezTermClients = z.array(z.object({ focused_pane_id: z.number().nullish() }));
+const WezTermClients = z.array(z.object({ focused_pane_id: z.nullish(z.number()) }));
 
 export const weztermPane: PaneAdapter = async (environment, { variables }) => {
   const cli = (...args: string[]) =>
