@@ -16,6 +16,7 @@ import { addAnswerRoutes } from './http/answer-routes.ts';
 import { createAnswering } from './sessions/approvals/answering.ts';
 import { systemClock } from './system/clock.ts';
 import { AGENTS, agentHomes } from './agents/all.ts';
+import { type HookRoute, hookRoute } from './http/hook-route.ts';
 import { addRoutes } from './http/routes.ts';
 import { listen } from './http/server.ts';
 import { startRemotes } from './remote/remotes.ts';
@@ -121,8 +122,8 @@ export async function startMonitor(
   const homes = () => agentHomes(environment, settings());
 
   const router = new Router();
-  let release = () => {};
-  const ready = new Promise<void>((resolve) => (release = resolve));
+  let release: (route: HookRoute) => void = () => {};
+  const ready = new Promise<HookRoute>((resolve) => (release = resolve));
   const { server, port } = await listen(options.port ?? DEFAULT_PORT, {
     router,
     ready,
@@ -265,17 +266,10 @@ export async function startMonitor(
   const call = (name: string, input: unknown) =>
     callRemote({ environment, sshCommand: settings().sshCommand, find: table.get }, name, input) ??
     dispatch(handlers, name, input);
-  addRoutes(router, {
-    environment,
-    agents,
-    token: address.token,
-    table,
-    receive: sessions.receive,
-    call,
-    listen: subscribe,
-  });
+  const { token } = address;
+  addRoutes(router, { token, table, call, listen: subscribe });
 
-  release();
+  release(hookRoute({ environment, agents, token, receive: sessions.receive, stored: table.stored }));
   folder.publish({ ...address, pid: process.pid });
   log(`Listening on port ${port}.`);
 

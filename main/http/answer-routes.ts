@@ -11,7 +11,7 @@ export function addAnswerRoutes(router: Router, agents: readonly Agent[], answer
     router.post(agent.route, async (http) => {
       const hungUp = new AbortController();
       http.res.once('close', () => hungUp.abort());
-      const reply = answering.receive(agent, await jsonBody(http), hungUp.signal);
+      const reply = answering.receive(agent, await jsonBody(http.req), hungUp.signal);
       if (reply) http.body = await reply;
       else http.throw(401, "This route is for Perch's own answering hook.");
     });
