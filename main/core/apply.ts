@@ -55,9 +55,9 @@ function mergeFacts(record: SessionRecord, facts: Facts, isListed = false): Sess
     hidden: facts.hidden ?? record.hidden,
     continuedAs: facts.hidden === undefined ? record.continuedAs : (facts.continuedAs ?? null),
   };
-  return Object.entries(merged).every(([name, value]) => Reflect.get(record, name) === value)
-    ? record
-    : { ...record, ...merged };
+  for (const name in merged)
+    if (Reflect.get(record, name) !== Reflect.get(merged, name)) return { ...record, ...merged };
+  return record;
 }
 
 function heard(record: SessionRecord, { facts, viaHook }: { facts: Facts; viaHook: boolean }): SessionRecord {

@@ -26,6 +26,13 @@ function findCheckout(cwd: string | null): Checkout {
   return { repository: found && { name: found.name, path: found.path }, worktree: found?.worktree ?? null };
 }
 
+/** Most fields keep their identity, and only the others need a deep look. */
+function differ<Fields extends object>(before: Fields, after: Fields): boolean {
+  for (const key in after)
+    if (before[key] !== after[key] && !isDeepStrictEqual(before[key], after[key])) return true;
+  return false;
+}
+
 type Untimed<Event> = Event extends unknown ? Omit<Event, 'at' | 'now'> & { at?: number } : never;
 type Subscriber = (change: Pushes['sessions.changed']) => void;
 type Listener = (before: SessionRecord | undefined, after: SessionRecord) => void;
@@ -79,14 +86,14 @@ export function createSessionTable(
   function view(record: SessionRecord): Session {
     const { id, cwd } = record;
     if (checkouts.get(id)?.cwd !== cwd) checkouts.set(id, { cwd, checkout: findCheckout(cwd) });
-    return { ...viewOf(record, summaries.get(id), checkouts.get(id)?.checkout), ...annotations.get(id) };
+    return Object.assign(viewOf(record, summaries.get(id), checkouts.get(id)?.checkout), annotations.get(id));
   }
 
   /** Many changes to a record, such as a transcript's echo of a hook, do not show. */
   function isNews(session: Session): boolean {
     const before = published.get(session.id);
     published.set(session.id, session);
-    return !isDeepStrictEqual(before, session);
+    return !before || differ(before, session);
   }
 
   function forgetClosed(batch: SessionRecord[]): string[] {
@@ -154,7 +161,7 @@ export function createSessionTable(
     subscribe: (subscriber) => void subscribers.push(subscriber),
     dispatch(event) {
       const now = clock.now();
-      const changes = changesFrom({ at: now, ...event, now }).map(({ record, timeline: entries }) => {
+      const changes = changesFrom({ at: now, now, ...event }).map(({ record, timeline: entries }) => {
         const before = records.get(record.id);
         records.set(record.id, record);
         changed.set(record.id, record);
@@ -168,7 +175,7 @@ export function createSessionTable(
     },
     setSummary(id, summary) {
       const record = records.get(id);
-      if (!record || isDeepStrictEqual(summary, summaries.get(id) ?? NO_SUMMARY)) return;
+      if (!record || !differ(summaries.get(id) ?? NO_SUMMARY, summary)) return;
       summaries.set(id, summary);
       // A record that has changed is published, with its summary, only once it is stored.
       if (changed.has(id) || !isShown(record)) return;
@@ -177,7 +184,7 @@ export function createSessionTable(
     },
     annotate(id, change) {
       const before = annotations.get(id) ?? NO_ANNOTATIONS;
-      if (!records.has(id) || isDeepStrictEqual(before, { ...before, ...change })) return;
+      if (!records.has(id) || !differ<Partial<Annotations>>(before, change)) return;
       annotations.set(id, { ...before, ...change });
       annotated.add(id);
       void stored();

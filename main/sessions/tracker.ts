@@ -62,7 +62,7 @@ export function createTracker(options: TrackerOptions) {
   }
 
   function report(agent: Agent, observation: Observation, viaHook = false) {
-    const dispatch = () => table.dispatch({ ...observation, agent: agent.id, viaHook });
+    const dispatch = () => table.dispatch({ agent: agent.id, viaHook, ...observation });
     if (!viaHook) tails.catchUp(observation.sessionId);
     if (observation.kind === 'present') return applyPresence(observation, dispatch);
     // Whether a session is offered for resuming depends on what its transcript says.
