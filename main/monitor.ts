@@ -104,7 +104,6 @@ export async function startMonitor(
   const warn = warnings.set;
 
   const folder = holdFolder(perchHome, {
-    clock,
     warn,
     // Two monitors must not share a folder, so this one ends as it does when it is told to.
     onTaken: () => process.kill(process.pid, 'SIGTERM'),
@@ -142,7 +141,10 @@ export async function startMonitor(
     signal,
     settings,
     warn,
-    checkSettings: live.check,
+    everySecond() {
+      folder.check();
+      live.check();
+    },
     homes,
   }).catch((error: unknown) => {
     stopping.abort();

@@ -17,7 +17,8 @@ const DRAIN_DELAY_MS = 5;
 
 interface Options extends SessionSources {
   signal: AbortSignal;
-  checkSettings(): void;
+  /** Other work for the monitor's timer. Each further timer would wake an idle app again. */
+  everySecond(): void;
 }
 
 export type LiveSessions = Awaited<ReturnType<typeof startSessions>>;
@@ -53,7 +54,7 @@ export async function startSessions(options: Options) {
         tracker.liveness.sweep();
       },
       everySecond() {
-        options.checkSettings();
+        options.everySecond();
         tracker.everySecond();
         for (const spool of spools) spool.check();
       },

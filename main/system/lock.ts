@@ -1,11 +1,8 @@
 import { chmodSync, mkdirSync, statSync, truncateSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../common/errors.ts';
-import type { Clock } from './clock.ts';
 import { readServerFile, removeServerFile, type ServerFile, writeServerFile } from './server-file.ts';
 import { connect, isBusy, withFileName } from './sqlite.ts';
-
-const CHECK_MS = 1000;
 
 export class AlreadyRunning extends Error {}
 
@@ -28,6 +25,8 @@ function lock(file: string): () => void {
 }
 
 export interface HeldFolder {
+  /** Takes the folder again, and tells the address again, if someone has removed them. */
+  check(): void;
   /** Tells hooks and commands where the monitor listens. */
   publish(address: ServerFile): void;
   unpublish(): void;
@@ -35,17 +34,16 @@ export interface HeldFolder {
 }
 
 interface Holder {
-  clock: Clock;
   warn(key: string, message: string | null): void;
   /** The folder was removed, and another monitor took the new one first. */
   onTaken(): void;
 }
 
 /**
- * Takes Perch's folder for this process, and again whenever someone removes it.
+ * Takes Perch's folder for this process.
  * Throws `AlreadyRunning` if another process has it. A bad disk only gives a warning.
  */
-export function holdFolder(perchHome: string, { clock, warn, onTaken }: Holder): HeldFolder {
+export function holdFolder(perchHome: string, { warn, onTaken }: Holder): HeldFolder {
   const file = path.join(perchHome, 'lock.db');
   const identity = () => statSync(file, { throwIfNoEntry: false })?.ino;
   let locked: number | undefined;
@@ -78,35 +76,28 @@ export function holdFolder(perchHome: string, { clock, warn, onTaken }: Holder):
     }
   }
 
-  function check(): void {
-    try {
-      take();
-    } catch {
-      address = undefined;
-      return onTaken();
-    }
-    writeAddress();
-    cancel = clock.after(CHECK_MS, check);
-  }
-
   take();
-  let cancel = clock.after(CHECK_MS, check);
   return {
+    check() {
+      try {
+        take();
+      } catch {
+        address = undefined;
+        return onTaken();
+      }
+      writeAddress();
+    },
     publish(published) {
       address = published;
       writeAddress();
     },
     unpublish() {
-      cancel();
       try {
         if (address) removeServerFile(perchHome);
       } catch {
         // The readers of server.json check the PID in it.
       }
     },
-    release() {
-      cancel();
-      unlock?.();
-    },
+    release: () => unlock?.(),
   };
 }
