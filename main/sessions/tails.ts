@@ -3,7 +3,7 @@ import type { Chunk, Item, Transcript } from '../../common/items.ts';
 import type { AgentHome, SessionPlace } from '../agents/agent.ts';
 import type { SessionRecord } from '../core/record.ts';
 import { signalsFromItems } from '../core/signals-from-items.ts';
-import { isWorking } from '../core/state.ts';
+import { isWorking, leadingStatus } from '../core/state.ts';
 import type { Clock } from '../system/clock.ts';
 import type { SessionTable } from './table.ts';
 
@@ -13,8 +13,8 @@ const DEEP_READ_BYTES = 2 ** 20;
 /** An agent may tell of a first prompt just before its transcript exists. The wait doubles with each search. */
 const SEARCH_AGAIN_MS = 250;
 const MAX_SUBAGENTS_AT_START = 8;
-/** With more sessions than this writing within a few seconds, one reading a second costs far less than one a line. */
-const CROWD = { sessions: 4, withinMs: 5000 };
+/** With more sessions than this writing within a few seconds, a reading now and then costs far less than one a line. */
+const CROWD = { sessions: 4, withinMs: 5000, readEveryMs: 5000 };
 
 interface Tail {
   /** The watch is on this place, and starts anew if the session turns out to be elsewhere. */
@@ -26,7 +26,8 @@ interface Tail {
   searches: number;
   searchAt: number;
   changedAt: number;
-  /** The transcripts whose changes wait for the next `check`, by their source. */
+  caughtUpAt: number;
+  /** The transcripts whose changes wait for a `check`, by their source. */
   putOff: Map<string, { where: AgentHome; transcript: Transcript }>;
 }
 
@@ -117,24 +118,40 @@ export function tailTranscripts({
       });
     }
     onItems?.(where, items);
-    onChange(sessionId, transcript);
   }
 
-  /** While a session works, its hooks bring the news first, so its transcript can wait a moment. */
+  function takeAndTell(where: AgentHome, transcript: Transcript): void {
+    take(where, transcript);
+    onChange(transcript.sessionId, transcript);
+  }
+
+  /** While a session works, its hooks bring the news first, so its transcript can wait. */
+  function canWait(id: string): SessionRecord | false {
+    const record = table.records.get(id);
+    return isCrowded && !!record?.heardHooks && isWorking(record.lastState.state) && record;
+  }
+
   function noteChange(where: AgentHome, transcript: Transcript, tail: Tail): void {
-    const record = table.records.get(transcript.sessionId);
     tail.changedAt = clock.now();
-    if (isCrowded && record?.heardHooks && isWorking(record.lastState.state))
-      tail.putOff.set(transcript.source, { where, transcript });
-    else take(where, transcript);
+    if (!canWait(transcript.sessionId)) return takeAndTell(where, transcript);
+    tail.putOff.set(transcript.source, { where, transcript });
+    onChange(transcript.sessionId, transcript);
   }
 
   function catchUp(id: string): void {
-    const putOff = tails.get(id)?.putOff;
-    for (const [source, { where, transcript }] of putOff ?? []) {
-      putOff?.delete(source);
+    const tail = tails.get(id);
+    if (!tail || tail.putOff.size === 0) return;
+    tail.caughtUpAt = clock.now();
+    for (const [source, { where, transcript }] of tail.putOff) {
+      tail.putOff.delete(source);
       take(where, transcript);
     }
+  }
+
+  /** No hook need tell of an interruption, so a transcript waits past the next check only if the agent reports its status. */
+  function catchUpIfDue(id: string, { caughtUpAt }: Tail): void {
+    const record = canWait(id);
+    if (!record || !leadingStatus(record) || clock.now() - caughtUpAt >= CROWD.readEveryMs) catchUp(id);
   }
 
   function watch(where: AgentHome, record: SessionRecord, tail: Tail): void {
@@ -158,7 +175,7 @@ export function tailTranscripts({
     for (const transcript of recent
       .sort((a, b) => a.modifiedMs - b.modifiedMs)
       .slice(-MAX_SUBAGENTS_AT_START))
-      take(where, transcript);
+      takeAndTell(where, transcript);
   }
 
   function read(id: string, currentHomes = homes): void {
@@ -173,6 +190,7 @@ export function tailTranscripts({
       searches: 0,
       searchAt: 0,
       changedAt: 0,
+      caughtUpAt: 0,
       putOff: new Map(),
     };
     tails.set(id, tail);
@@ -188,7 +206,7 @@ export function tailTranscripts({
       if (record.home !== null) watch(where, record, tail);
       const transcript = where.agent.transcripts.find(placeIn(where.home, record), searches);
       if (!transcript) continue;
-      take(where, transcript);
+      takeAndTell(where, transcript);
       const current = table.records.get(id) ?? record;
       watch(where, current, tail);
       if (!wasFound) readRunningSubagents(where, current);
@@ -211,7 +229,7 @@ export function tailTranscripts({
       isCrowded = writing.length > CROWD.sessions;
       for (const [id, tail] of tails) {
         tail.watch?.check();
-        catchUp(id);
+        catchUpIfDue(id, tail);
       }
       const currentHomes = once(homes);
       for (const { id, ended, transcriptPath } of table.records.values()) {
