@@ -24,18 +24,24 @@ export function searchTerms(search: string): string[] {
     .filter((term) => /[\p{L}\p{N}]/u.test(term));
 }
 
-/** An FTS5 query for all the terms. The last may be unfinished, unless it is alone and too short to narrow anything. */
+/** An FTS5 query for all the terms, as they stand. */
+export const exactQuery = (terms: readonly string[]): string =>
+  terms.map((term) => `"${indexedWords(oneLine(term, 1000))}"`).join(' ');
+
+/** The same, but the last term may be unfinished, unless it is alone and too short to narrow anything. */
 export function matchQuery(terms: readonly string[]): string {
   const unfinished = /([\p{L}\p{N}]{3}|[\p{L}\p{N}].*[\p{L}\p{N}].*[\p{L}\p{N}])$/u.test(terms.join(' '));
-  return terms.map((term) => `"${indexedWords(oneLine(term, 1000))}"`).join(' ') + (unfinished ? '*' : '');
+  return exactQuery(terms) + (unfinished ? '*' : '');
 }
 
 /** Without case, accents or width, and as long as the text, so that positions carry over. */
 export function folded(text: string): string {
-  return text.replace(/[^\0-@[-\x7f]/g, (character) => {
-    const form = /[\u00c0-\u1fff]/.test(character) ? 'NFD' : 'NFKC';
-    return (character > '\x7f' ? character.normalize(form) : character).toLowerCase().charAt(0);
-  });
+  return text
+    .replace(/[^\0-\x7f]/g, (character) => {
+      const form = /[\u00c0-\u1fff]/.test(character) ? 'NFD' : 'NFKC';
+      return character.normalize(form).toLowerCase().charAt(0);
+    })
+    .toLowerCase();
 }
 
 function termPattern(term: string): string {

@@ -10,18 +10,20 @@ import type { HistoryDatabase } from './database.ts';
 import { type EditsCursor, sessionEdits } from './edits.ts';
 import { deleteSession, expireSessions, idleSessions } from './erase.ts';
 import { readPrices } from './prices-file.ts';
+import { mergeIndex } from './purge.ts';
 import { readText } from './read-text.ts';
 import { rereader } from './reread.ts';
+import { runningSums } from './running-sums.ts';
 import { conversationMatches, searchHistory } from './search.ts';
 import { findSession, pastSession } from './sessions.ts';
 import { sessionShares } from './shares.ts';
 import {
   forgetMissing,
+  neverRead,
   readingProblem,
   type SkippedLines,
   skippedLines,
   type Source,
-  storedValues,
 } from './sources.ts';
 import { historyStore } from './store.ts';
 import { sessionSummary, sessionTurns } from './summary.ts';
@@ -29,6 +31,9 @@ import { usageReport } from './usage.ts';
 
 /** A session's summary waits for the text of this much that was never read. Past it, the usage comes first. */
 const PROMPT_READ_BYTES = 8e6;
+
+/** So much new text leaves the search index in many pieces, which slows every search by a half. */
+const MERGE_AFTER_BYTES = 100e6;
 
 export interface Home {
   agent: string;
@@ -127,7 +132,9 @@ export function openHistory({ perchHome, agents, onDamage, onProgress, helpers }
         forgetMissing(database, database.column('SELECT name FROM sources'), sources, searched);
         const needText =
           stage === 'usage' ? await countUsage(database, sources, readers, progress('usage')) : sources;
+        const isMuch = sourceBytes(neverRead(database, needText)) > MERGE_AFTER_BYTES;
         await readText(database, agents, needText, progress('text'));
+        if (isMuch) await mergeIndex(database);
       });
     },
 
@@ -145,20 +152,19 @@ export function openHistory({ perchHome, agents, onDamage, onProgress, helpers }
           const sources =
             changed?.map((transcript) => ({ agent, home, transcript })) ??
             sessionSources(database, { id, listed: session });
-          const tried = storedValues(database, sources, 'coalesce(version, problem)');
-          const unread = sources.filter((_, index) => tried[index] === null);
-          return { session, sources, behind: sourceBytes(unread) > PROMPT_READ_BYTES };
+          return { session, sources, behind: sourceBytes(neverRead(database, sources)) > PROMPT_READ_BYTES };
         });
         const sourcesIf = (isBehind: boolean) =>
           sessions.flatMap(({ sources, behind }) => (behind === isBehind ? sources : []));
         await countUsage(database, sourcesIf(true), readers);
         await readText(database, agents, sourcesIf(false));
         const { prices, problem } = pricing();
+        const sums = runningSums(database, prices, Date.now());
         return {
           sessions: sessions.map(({ session: { id, lostMs }, behind }) => ({
             id,
             behind,
-            summary: sessionSummary(database, prices, id, lostMs, Date.now()),
+            summary: sessionSummary(database, sums, id, lostMs, Date.now()),
           })),
           pricesProblem: problem,
           purgeIsDue: database.get('SELECT 1 FROM purge_due') !== undefined,

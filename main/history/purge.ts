@@ -9,19 +9,24 @@ export function requestPurge(database: HistoryDatabase): void {
   database.run('INSERT INTO purge_due VALUES (NULL)');
 }
 
-/** Rewrites the index and the file if text has been erased, so that no byte of it stays. Says whether it did. */
-export async function purge(database: HistoryDatabase): Promise<boolean> {
-  const due = database.get<{ no: number | null }>('SELECT max(no) AS no FROM purge_due')?.no;
-  if (!due) return false;
+/** Makes one segment of the search index. */
+export async function mergeIndex(database: HistoryDatabase): Promise<void> {
   const changes = () => database.get<{ count: number }>('SELECT total_changes() AS count')?.count ?? 0;
-  // FTS5 drops deleted words only when it merges. A negative count starts a merge of everything, and two
-  // changes or more mean that there was work to do.
+  // A negative count starts a merge of everything, and two changes or more mean that there was work to do.
   for (let before = -Infinity, pages = -MERGE_PAGES; changes() - before >= 2; pages = MERGE_PAGES) {
     await yieldToEventLoop();
     before = changes();
     database.run("INSERT INTO search (search, rank) VALUES ('merge', CAST(? AS INTEGER))", pages);
   }
   database.exec("INSERT INTO search (search) VALUES ('optimize')");
+}
+
+/** Rewrites the index and the file if text has been erased, so that no byte of it stays. Says whether it did. */
+export async function purge(database: HistoryDatabase): Promise<boolean> {
+  const due = database.get<{ no: number | null }>('SELECT max(no) AS no FROM purge_due')?.no;
+  if (!due) return false;
+  // FTS5 drops deleted words only when it merges.
+  await mergeIndex(database);
   // VACUUM makes a temporary copy of the whole file.
   database.exec('PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY');
   if (database.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')?.busy)

@@ -98,7 +98,8 @@ function changedRows(
     if (!kept) known.push(seen);
     changed.add(kept ? Object.assign(kept, merged(kept, seen)) : seen);
   }
-  return [...changed];
+  const before = new Map(stored.map((row) => [row.no, columns(responseFromColumns(row)).join()]));
+  return [...changed].filter((row) => row.no === undefined || before.get(row.no) !== columns(row).join());
 }
 
 function byKey<Row extends { key: string }>(rows: readonly Row[]): Map<string, Row[]> {

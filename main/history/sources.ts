@@ -81,6 +81,12 @@ export function changedSources(
   return sources.filter(({ transcript }, index) => transcript.version !== versions[index]);
 }
 
+/** The sources whose text has never been read to its end, nor failed to be. */
+export function neverRead(database: HistoryDatabase, sources: readonly Source[]): Source[] {
+  const tried = storedValues(database, sources, 'coalesce(version, problem)');
+  return sources.filter((_, index) => tried[index] === null);
+}
+
 /** A rewritten transcript may have been scrubbed, so the titles that it gave must go too. */
 export function forgetTitles(database: HistoryDatabase, session: number, { transcript }: Source): void {
   if (transcript.subagentId === null && !transcript.isCopy)

@@ -5,6 +5,7 @@ import type { SessionSummary, SubAgent } from '../../common/summary.ts';
 import { oneLine } from '../../common/text.ts';
 import type { HistoryDatabase } from './database.ts';
 import { idRange } from './entries.ts';
+import type { RunningSums } from './running-sums.ts';
 import { findSession, toSeconds } from './sessions.ts';
 import { type Spending, spendingBy, tokenCounts, totalCost, usageTotals } from './spending.ts';
 import { emptyThread, MAX_LISTED, type ThreadState } from './threads.ts';
@@ -59,7 +60,7 @@ function lastReply(database: HistoryDatabase, session: number): string | null {
  */
 export function sessionSummary(
   database: HistoryDatabase,
-  prices: Prices,
+  sums: RunningSums,
   id: string,
   lostMs: number,
   nowMs: number,
@@ -67,13 +68,7 @@ export function sessionSummary(
   const stored = findSession(database, id);
   const session = stored?.lastMs ? stored : undefined;
   const no = session?.no ?? -1;
-  const spendings = spendingBy<{ subagentId: string | null }>(
-    database,
-    prices,
-    { subagentId: 'subagentId' },
-    'session = ?',
-    no,
-  );
+  const spendings = sums(no);
   const threads = sessionThreads(database, no).map((row) => ({
     ...row,
     state: JSON.parse(row.state) as ThreadState,

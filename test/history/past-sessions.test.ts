@@ -133,6 +133,37 @@ test('a search prefers the phrase and the session’s own conversation, and list
   });
 });
 
+test.each([
+  ['otter', 1, 'An otter in velvet'],
+  ['velvet otter', 2, 'It is a velvet otter'],
+  ['otter toy', 0, 'velvet otter toy'],
+])('a search for %j prefers what was said to what a tool printed', async (text, best, shown) => {
+  const box = sandbox();
+  transcriptOf(box, 's').append(
+    toolUse('t', 'Bash', { command: 'ls' }),
+    toolResult('t', 'velvet otter toy'),
+    prompt('An otter in velvet'),
+    reply('b', {}, { content: 'It is a velvet otter' }),
+  );
+  const history = historyOf(box);
+  await history.refresh();
+  const [{ match }] = (await history.search({ text, limit: 1 })).sessions;
+  expect(match.parts.join('')).toBe(shown);
+  expect(await history.matches({ id: 's', text })).toMatchObject({ best });
+});
+
+test.each(['BRÜCKE', 'brucke', 'ｂｒｕｃｋｅ', 'HARBOUR', 'quay harb'])(
+  '%j finds a session by its folder',
+  async (text) => {
+    const box = sandbox();
+    for (const folder of ['Brücke', 'Harbour Quay', 'other'])
+      transcriptOf(box, `s${folder.length}`, folder).append(prompt('Go'));
+    const history = historyOf(box);
+    await history.refresh();
+    expect(await history.found(text)).toEqual([/harb/i.test(text) ? 's12' : 's6']);
+  },
+);
+
 describe('a past session', () => {
   async function served() {
     const box = sandbox();
