@@ -90,9 +90,14 @@ export function inGroup(sessions: Session[], group: Group): Session[] {
     .toSorted(ORDER[group]);
 }
 
+/** Gives what `inGroup` would, for many groups from one pass. */
+export function inGroups(sessions: Session[]): (group: Group) => Session[] {
+  const groups: Partial<Record<Group, Session[]>> = groupBy(withoutTeammates(sessions), groupOf);
+  return (group) => groups[group]?.toSorted(ORDER[group]) ?? [];
+}
+
 /** Every session but teammates under their leads, group after group. */
-export const inQueueOrder = (sessions: Session[]): Session[] =>
-  GROUPS.flatMap((group) => inGroup(sessions, group));
+export const inQueueOrder = (sessions: Session[]): Session[] => GROUPS.flatMap(inGroups(sessions));
 
 /** Sessions that were lost together are offered together, the latest loss first. */
 export function resumableBatches(sessions: Session[]): Session[][] {
@@ -139,12 +144,15 @@ export function nameOf(session: Session): string {
   return session.host ? `${projectName(session)} on ${session.host.name}` : projectName(session);
 }
 
-/** "shop (Fix login)". Without a title, the branch or `untitled` tells it from a namesake among these. */
-export function titledName(session: Session, among: Session[], untitled = ''): string {
-  const name = nameOf(session);
-  const hasNamesake = () => among.some((other) => other.id !== session.id && nameOf(other) === name);
-  const title = oneLine(session.title ?? (hasNamesake() ? (session.gitBranch ?? untitled) : ''), 40);
-  return oneLine(name, 40) + (title ? ` (${title})` : '');
+/** Names a session as "shop (Fix login)". Without a title, the branch or `untitled` tells it from a namesake among these. */
+export function titledNames(among: Session[]): (session: Session, untitled?: string) => string {
+  const byName = groupBy(among, (session) => ` ${nameOf(session)}`);
+  return (session, untitled = '') => {
+    const name = nameOf(session);
+    const hasNamesake = byName[` ${name}`]?.some(({ id }) => id !== session.id);
+    const title = oneLine(session.title ?? (hasNamesake ? (session.gitBranch ?? untitled) : ''), 40);
+    return oneLine(name, 40) + (title ? ` (${title})` : '');
+  };
 }
 
 /** A teammate's name is its title. */

@@ -1,5 +1,5 @@
 import type { Alert } from '../../common/alert.ts';
-import { agentNames, titledName } from '../../common/queue.ts';
+import { agentNames, titledNames } from '../../common/queue.ts';
 import type { Session } from '../../common/session.ts';
 import type { Settings } from '../../common/settings.ts';
 import type { Sound } from '../../common/sounds.ts';
@@ -80,7 +80,7 @@ export function startNotifications(options: NotificationOptions) {
   function nameFor(session: Session): string {
     const among = table.list().sessions;
     const agent = agentNames([session, ...among], options.agents).get(session.agent);
-    return (agent ? `${agent} in ` : '') + titledName(session, among);
+    return (agent ? `${agent} in ` : '') + titledNames(among)(session);
   }
 
   function withdraw(id: string): void {

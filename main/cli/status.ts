@@ -3,7 +3,7 @@ import { previewOf } from '../../common/attention.ts';
 import { inColumns } from '../../common/columns.ts';
 import { formatMoney } from '../../common/format.ts';
 import {
-  titledName,
+  titledNames,
   formatDuration,
   GROUP_TITLES,
   agentNames,
@@ -41,11 +41,11 @@ export function describeSessions(sessions: Session[]): string {
   // Agents go by their ids here, as in `--agent`.
   const agents = agentNames(sessions, []);
   const teammates = teammatesByLead(sessions);
-  const alone = withoutTeammates(sessions);
+  const titledName = titledNames(withoutTeammates(sessions));
   const rows = GROUPS.flatMap((group) =>
     inGroup(sessions, group)
       .flatMap((session) => [
-        statusCells(session, titledName(session, alone) + bracketedModes(session, agents.get(session.agent))),
+        statusCells(session, titledName(session) + bracketedModes(session, agents.get(session.agent))),
         ...(teammates.get(session.id) ?? []).map((teammate) =>
           statusCells(teammate, `↳ ${teammateName(teammate)}`),
         ),

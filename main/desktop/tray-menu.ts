@@ -2,9 +2,10 @@ import { countAttention, previewOf } from '../../common/attention.ts';
 import type { Destination } from '../../common/requests/desktop.ts';
 import {
   agentNames,
-  titledName,
+  titledNames,
   LIVE_GROUPS,
-  inQueueOrder,
+  withoutTeammates,
+  inGroups,
   bracketedModes,
   teammateName,
   teammatesByLead,
@@ -81,8 +82,9 @@ function unreadRows(sessions: Session[], row: (session: Session) => MenuItem[]):
 
 function resumeOffers(resumable: Session[]): MenuItem[] {
   const losses = resumableBatches(resumable);
+  const titledName = titledNames(resumable);
   const offer = (session: Session): MenuItem => ({
-    label: titledName(session, resumable, shortId(session)) + (session.cutOff ? ' — cut off mid-turn' : ''),
+    label: titledName(session, shortId(session)) + (session.cutOff ? ' — cut off mid-turn' : ''),
     submenu: [
       { label: 'Resume…', action: { kind: 'resume', ids: [session.id] } },
       { label: 'Copy command', action: { kind: 'copyCommand', id: session.id } },
@@ -113,7 +115,8 @@ function resumeOffers(resumable: Session[]): MenuItem[] {
 
 /** The sessions under their headings, each lead followed by its teammates. */
 function sessionRows(sessions: Session[], names: ReadonlyMap<string, string>, now: number): MenuItem[] {
-  const listed = inQueueOrder(sessions);
+  const titledName = titledNames(withoutTeammates(sessions));
+  const membersOf = inGroups(sessions);
   const teammates = teammatesByLead(sessions);
   const row = (name: string, session: Session): MenuItem => ({
     label: `${name} — ${describeWait(session, now)}`,
@@ -121,15 +124,12 @@ function sessionRows(sessions: Session[], names: ReadonlyMap<string, string>, no
   });
   const team = (session: Session): MenuItem[] => {
     return [
-      row(
-        titledName(session, listed, shortId(session)) + bracketedModes(session, names.get(session.agent)),
-        session,
-      ),
+      row(titledName(session, shortId(session)) + bracketedModes(session, names.get(session.agent)), session),
       ...(teammates.get(session.id) ?? []).map((teammate) => row(`↳ ${teammateName(teammate)}`, teammate)),
     ];
   };
   return LIVE_GROUPS.flatMap((group): MenuItem[] => {
-    const members = inGroup(sessions, group);
+    const members = membersOf(group);
     if (members.length === 0) return [];
     const rows = group === 'unread' ? unreadRows(members, team) : foldedRows(members, team);
     return [{ label: GROUP_TITLES[group] }, ...rows, 'separator'];

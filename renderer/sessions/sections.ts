@@ -4,7 +4,7 @@ import {
   GROUP_TITLES,
   GROUPS,
   idsOf,
-  inGroup,
+  inGroups,
   LIVE_GROUPS,
   resumableBatches,
   teammatesByLead,
@@ -79,8 +79,9 @@ export function sectionsOf(
   const current = sessions.find(({ id }) => id === held?.id);
   const placed = sessions.map((session) => (held && session === current ? held : session));
   const teammates = teammatesByLead(sessions);
+  const placedIn = inGroups(placed);
   const membersOf = (group: Group) =>
-    inGroup(placed, group).map((session) => (current && session === held ? current : session));
+    placedIn(group).map((session) => (current && session === held ? current : session));
 
   function section(key: string, group: Group | null, members: Session[]): Section | [] {
     const [first] = members;

@@ -39,7 +39,7 @@ export function SessionList({ ref, ...props }: ListProps) {
   const rows = items.filter((item) => 'id' in item);
   const standAlone = new Set(sections.flatMap(({ sessions }) => sessions));
   const selected = rows.find(({ id }) => id === selectedId);
-  const keys = items.map((item) => ('id' in item ? rowId(item.id) : item.key));
+  const keys = items.map((item) => ('id' in item ? `session ${item.id}` : item.key));
   const heights = items.map((item) =>
     'id' in item ? (standAlone.has(item) ? ROW_PX : TEAMMATE_PX) : HEADING_PX,
   );
@@ -56,7 +56,7 @@ export function SessionList({ ref, ...props }: ListProps) {
     scrollPaddingEnd: 6,
   });
   const reveal = useEffectEvent((id: string) => {
-    const index = keys.indexOf(rowId(id));
+    const index = items.findIndex((item) => 'id' in item && item.id === id);
     if (index >= 0) virtualizer.scrollToIndex(index);
   });
   // A narrow window hides the list behind the details.
@@ -103,7 +103,7 @@ export function SessionList({ ref, ...props }: ListProps) {
   }
 
   const drawn = virtualizer.getVirtualItems();
-  const activeRow = selected && rowId(selected.id);
+  const isSelectedDrawn = selected && drawn.some(({ index }) => items[index] === selected);
   return (
     <div
       ref={ref}
@@ -111,7 +111,7 @@ export function SessionList({ ref, ...props }: ListProps) {
       role="grid"
       aria-label="Sessions"
       aria-rowcount={items.length}
-      aria-activedescendant={drawn.some(({ key }) => key === activeRow) ? activeRow : undefined}
+      aria-activedescendant={isSelectedDrawn ? rowId(selected.id) : undefined}
       tabIndex={0}
       onKeyDown={onKeyDown}
     >

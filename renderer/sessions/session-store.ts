@@ -1,3 +1,4 @@
+import { throttle } from 'es-toolkit';
 import type { Pushes } from '../../common/requests/all.ts';
 import type { Session } from '../../common/session.ts';
 import { bridge, onReconnect } from '../ui/bridge.ts';
@@ -6,8 +7,8 @@ import type { Query } from '../ui/use-query.ts';
 
 export type SessionStore = Store<Query<Session[]>>;
 
-/** A burst of changes is drawn once. A timer, because a hidden tab gets no animation frames. */
-const BATCH_MS = 30;
+/** A change is drawn at once, and a stream of them this often, which leaves the window time for its user. */
+const DRAW_EVERY_MS = 120;
 
 /** Every listed session, each keeping its place as it changes. */
 export function followSessions(): SessionStore {
@@ -17,15 +18,18 @@ export function followSessions(): SessionStore {
     loading: true,
     reload,
   });
-  let sessions = new Map<string, Session>();
+  const sessions = new Map<string, Session>();
   let changes: Pushes['sessions.changed'][] = [];
   let loads = 0;
+
+  // Objects from Electron's bridge are slow to read, and each drawing reads every session. A copy is not.
+  const keep = (session: Session) => sessions.set(session.id, { ...session });
 
   function applyChanges(): void {
     // Changes wait for a list that is on its way, since it may be older than they are.
     if (loads > 0) return;
     for (const { updated, removed } of changes) {
-      for (const session of updated) sessions.set(session.id, session);
+      updated.forEach(keep);
       for (const id of removed) sessions.delete(id);
     }
     changes = [];
@@ -42,12 +46,16 @@ export function followSessions(): SessionStore {
       return;
     }
     const { sessions: live, resumable, recentlyClosed } = reply.value;
-    sessions = new Map([...live, ...resumable, ...recentlyClosed].map((session) => [session.id, session]));
+    sessions.clear();
+    [...live, ...resumable, ...recentlyClosed].forEach(keep);
     applyChanges();
   }
 
+  const applySoon = throttle(applyChanges, DRAW_EVERY_MS);
   bridge.subscribe(({ name, data }) => {
-    if (name === 'sessions.changed' && changes.push(data) === 1) setTimeout(applyChanges, BATCH_MS);
+    if (name !== 'sessions.changed') return;
+    changes.push(data);
+    applySoon();
   });
   onReconnect(reload);
   void reload();

@@ -98,9 +98,9 @@ function Sessions({ sessions, destination }: { sessions: Session[]; destination:
   useEffect(() => {
     if (selection.focus === 'reply') focusReply();
     if (selection.focus !== 'list' && selection.focus !== 'detail') return;
-    // Whichever pane a narrow window hides cannot take the focus, so the other keeps it.
-    detail.current?.querySelector<HTMLElement>('[role=tabpanel]')?.focus();
-    if (selection.focus === 'list') list.current?.focus();
+    // A narrow window may hide the list, which then cannot take the focus.
+    if (selection.focus === 'list' && list.current?.offsetParent) list.current.focus();
+    else detail.current?.querySelector<HTMLElement>('[role=tabpanel]')?.focus();
   }, [selection]);
 
   const open = useCallback(

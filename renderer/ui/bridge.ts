@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent } from 'react';
-import type { Bridge, Input, Output, Pushes, RequestName } from '../../common/requests/all.ts';
+import type { Bridge, Input, Output, Push, Pushes, RequestName } from '../../common/requests/all.ts';
 import { type Connection, connectOverHttp } from './browser-bridge.ts';
 import { createStore } from './store.ts';
 
@@ -14,7 +14,23 @@ declare global {
 /** False in a browser, where the `desktop.*` requests do not exist. */
 export const isDesktop = window.perch !== undefined;
 export const connection = createStore<Connection>(isDesktop ? 'connected' : 'connecting');
-export const bridge = window.perch ?? window.sharedBridge ?? connectOverHttp(connection);
+
+/** Electron copies a push anew for each of its listeners, so it gets only one. */
+function withOneListener({ subscribe, ...rest }: Bridge): Bridge {
+  const listeners = new Set<(push: Push) => void>();
+  subscribe((push) => listeners.forEach((listener) => listener(push)));
+  return {
+    ...rest,
+    subscribe(listener) {
+      listeners.add(listener);
+      return () => void listeners.delete(listener);
+    },
+  };
+}
+
+export const bridge = window.perch
+  ? withOneListener(window.perch)
+  : (window.sharedBridge ?? connectOverHttp(connection));
 
 /** Rejects with Perch's reason if it refuses. */
 export async function call<Name extends RequestName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
