@@ -107,7 +107,8 @@ export function followOverlaps({ table, clock, signal, readEdits }: Options): (i
     if (session.lifecycle !== 'active') return forget(id);
     const name = labelOf(session);
     if (known?.cwd === cwd && known.name === name) return;
-    if (!known) unread.add(id);
+    // A session without figures is not in the history yet, and asking would start its worker for nothing.
+    if (!known && session.tokens) unread.add(id);
     editors.set(id, { calls: new Map(), next: {}, ...known, id, name, cwd, tree: findTree(cwd) });
     isStale = true;
   }
