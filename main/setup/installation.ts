@@ -61,14 +61,18 @@ export function planText(
   original: string | null | undefined,
   names: string[],
 ): PlannedFile {
-  const bare = plan.edit(text, [], original);
+  const keepsHooks = plan.wanted.some((name) => names.includes(name));
+  const edited = plan.edit(text, keepsHooks ? names : [], original);
+  // Each start of Perch comes here, and the rest parses the file a hundred times.
+  if (keepsHooks && edited === text)
+    return { file: plan.path, before: text, after: text, needsBackup: false };
+  const bare = keepsHooks ? plan.edit(text, [], original) : edited;
   // Taking hooks out cannot tell `{ }` from `{}`, nor an empty file from none. The original can, while it is current.
   const isAsInstalled =
     present.length > 0 &&
     original !== undefined &&
     bare === plan.edit(plan.edit(original, present), [], original);
-  const keepsHooks = plan.wanted.some((name) => names.includes(name));
-  const after = keepsHooks ? plan.edit(text, names, original) : isAsInstalled ? original : bare;
+  const after = !keepsHooks && isAsInstalled ? original : edited;
   return { file: plan.path, before: text, after, needsBackup: bare !== null && !isAsInstalled };
 }
 
