@@ -9,8 +9,8 @@ import { countUsage, sourceBytes, type UsageReader, usageReader } from './count-
 import type { HistoryDatabase } from './database.ts';
 import { type EditsCursor, sessionEdits } from './edits.ts';
 import { deleteSession, expireSessions, idleSessions } from './erase.ts';
+import { mergeIndex } from './merge-index.ts';
 import { readPrices } from './prices-file.ts';
-import { mergeIndex } from './purge.ts';
 import { readText } from './read-text.ts';
 import { rereader } from './reread.ts';
 import { runningSums } from './running-sums.ts';

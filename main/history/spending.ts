@@ -9,6 +9,11 @@ import type { HistoryDatabase } from './database.ts';
 const COUNTS = ['input', 'output', 'cacheWrite5m', 'cacheWrite1h', 'cacheRead', 'webSearches'];
 type Counts = [number, number, number, number, number, number];
 
+function tokensOf(counts: Counts, fast: boolean, usOnly: boolean): TokenUsage {
+  const [input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches] = counts;
+  return { input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, fast, usOnly };
+}
+
 /** Some responses of one model. `cost` is null if the model has no price. */
 export interface Spending {
   model: string;
@@ -40,33 +45,10 @@ export function spendingBy<Keys extends object>(
       `FROM responses WHERE ${where} GROUP BY ${Object.values(by)}, model, fast, usOnly, ${limitsPassed}`,
       ...values,
     )
-    .map(
-      ([
-        row,
-        model,
-        size,
-        fast,
-        usOnly,
-        input,
-        output,
-        cacheWrite5m,
-        cacheWrite1h,
-        cacheRead,
-        webSearches,
-      ]) => {
-        const tokens = {
-          input,
-          output,
-          cacheWrite5m,
-          cacheWrite1h,
-          cacheRead,
-          webSearches,
-          fast: fast === 1,
-          usOnly: usOnly === 1,
-        };
-        return Object.assign(row, { model, tokens, cost: costOf(prices, model, tokens, size) });
-      },
-    );
+    .map(([row, model, size, fast, usOnly, ...counts]) => {
+      const tokens = tokensOf(counts, fast === 1, usOnly === 1);
+      return Object.assign(row, { model, tokens, cost: costOf(prices, model, tokens, size) });
+    });
 }
 
 export function tokenCounts(spendings: readonly Spending[]): TokenCounts {

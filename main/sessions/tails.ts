@@ -126,14 +126,12 @@ export function tailTranscripts({
   }
 
   /** While a session works, its hooks bring the news first, so its transcript can wait. */
-  function canWait(id: string): SessionRecord | false {
-    const record = table.records.get(id);
-    return isCrowded && !!record?.heardHooks && isWorking(record.lastState.state) && record;
-  }
+  const canWait = (record: SessionRecord | undefined) =>
+    isCrowded && !!record?.heardHooks && isWorking(record.lastState.state);
 
   function noteChange(where: AgentHome, transcript: Transcript, tail: Tail): void {
     tail.changedAt = clock.now();
-    if (!canWait(transcript.sessionId)) return takeAndTell(where, transcript);
+    if (!canWait(table.records.get(transcript.sessionId))) return takeAndTell(where, transcript);
     tail.putOff.set(transcript.source, { where, transcript });
     onChange(transcript.sessionId, transcript);
   }
@@ -150,8 +148,9 @@ export function tailTranscripts({
 
   /** No hook need tell of an interruption, so a transcript waits past the next check only if the agent reports its status. */
   function catchUpIfDue(id: string, { caughtUpAt }: Tail): void {
-    const record = canWait(id);
-    if (!record || !leadingStatus(record) || clock.now() - caughtUpAt >= CROWD.readEveryMs) catchUp(id);
+    const record = table.records.get(id);
+    const waitsLonger = record && canWait(record) && leadingStatus(record);
+    if (!waitsLonger || clock.now() - caughtUpAt >= CROWD.readEveryMs) catchUp(id);
   }
 
   function watch(where: AgentHome, record: SessionRecord, tail: Tail): void {

@@ -1,54 +1,29 @@
 import { sumBy } from 'es-toolkit';
 import { describe, expect, test } from 'vitest';
 import { branchCosts, buildBranches } from '../../main/traffic/views/branches.ts';
-import { buildDetail } from '../../main/traffic/views/detail.ts';
 import { reportText } from '../../main/traffic/views/report-text.ts';
 import { buildReport } from '../../main/traffic/views/report.ts';
 import { analyseEntries, billed, countTokens, DOCUMENT_TOKENS } from '../support/billed.ts';
-import { assistant, call, conversation, entry, message, result, text, tool, user } from '../support/hars.ts';
+import { assistant, call, conversation, message, result, text, tool, user } from '../support/hars.ts';
+import {
+  compacted,
+  FRONT,
+  HISTORY,
+  memory,
+  READ,
+  report,
+  sent,
+  SYSTEM,
+  TOOLS,
+  words,
+} from '../support/billed-session.ts';
 
-const words = (word, count) => `${word} `.repeat(count);
-const TOOLS = ['Read', 'Bash', 'Agent'].map((name) => tool(name, words(name, 1500)));
-const SYSTEM = [text(words('rule', 1500))];
-const FRONT = { tools: TOOLS, system: SYSTEM };
-const SUMMARY = 'This session is being continued from a previous conversation. Summary: read them.';
-const COMPACT = 'CRITICAL: Respond with TEXT ONLY. Do NOT call any tools.';
-const memory = (rule, path = '/shop/CLAUDE.md') =>
-  `<system-reminder>\nInstructions follow.\n\nContents of ${path} (project instructions):\n\n# Shop\n${rule}\n</system-reminder>`;
-
-const report = async (entries) => buildReport(await analyseEntries(billed(entries)));
-const sent = (second, messages, reply = 'Done.', { session = 'session-1', ...body } = {}) =>
-  entry({
-    second,
-    headers: { 'x-claude-code-session-id': session },
-    body: { ...FRONT, messages, ...body },
-    reply: message(reply),
-  });
 const outline = ({ conversations }) =>
   conversations.map(({ kind, parentId, title }) => [kind, parentId, title]);
 const misses = ({ requests }) => requests.map(({ cacheBreak }) => cacheBreak?.cause ?? cacheBreak);
 const near = (value, share = 0.03) => ({
   asymmetricMatch: (seen) => Math.abs(seen - value) <= value * share,
 });
-
-const READ = call('r1', 'Read', { file_path: '/shop/big.js' });
-const HISTORY = [
-  user(memory('Use euros.'), 'Read it'),
-  assistant(READ),
-  user(result('r1', words('code', 30_000))),
-  assistant('Done.'),
-];
-const compacted = ({ at = 3, rule = 'Use euros.', ...body } = {}) => [
-  sent(0, HISTORY.slice(0, 1), [READ]),
-  sent(1, HISTORY.slice(0, 3)),
-  sent(2, [...HISTORY, user(COMPACT)], '<summary>Read them.</summary>'),
-  sent(
-    at,
-    [user(SUMMARY), assistant('Done.'), user('<system-reminder>A note', memory(rule), 'Next')],
-    'Done.',
-    body,
-  ),
-];
 
 describe('the cache', () => {
   test('a compaction is an event of its own, and no miss', async () => {
@@ -369,55 +344,5 @@ describe('who spent it', () => {
       found.requests[2].costUsd,
     );
     expect(found.requests.at(-1)).toMatchObject({ conversationId: 2, cacheBreak: { cause: null } });
-  });
-});
-
-describe('changes', () => {
-  const changes = ({ prompts }) =>
-    prompts.flatMap(({ name, diff }) => (diff ? [[name, ...diff.match(/^[-+].*/gm)]] : []));
-
-  test('an edit of CLAUDE.md is that line, after a compaction and in a new session', async () => {
-    const cleared = (second, session, reminder) =>
-      sent(second, [user(reminder, 'Anew')], 'Done.', { session });
-    const { requests } = await report([
-      ...compacted({ rule: 'Use dollars.' }),
-      cleared(5, 'session-2', memory('Use yen.')),
-      cleared(6, 'session-3', memory('Use yen.').replace('Instructions follow', 'Read again')),
-      cleared(7, 'session-4', memory('Use tabs.', '/other/CLAUDE.md')),
-    ]);
-    expect(requests.slice(3).map(changes)).toEqual([
-      [['CLAUDE.md', '-Use euros.', '+Use dollars.']],
-      [['CLAUDE.md', '-Use dollars.', '+Use yen.']],
-      [],
-      [],
-    ]);
-    expect(requests.map(({ hasPromptChange }) => Number(hasPromptChange)).join('')).toBe('0001100');
-  });
-
-  test('a change of effort is on the row, in the text and on the message that makes it', async () => {
-    const raised = { role: 'system', content: [], output_config: { effort: 'high' } };
-    const analysis = await analyseEntries([
-      sent(0, [user('One')], 'Done.', { output_config: { effort: 'medium' } }),
-      sent(1, [user('One'), assistant('Done.'), user('Two'), raised], 'Done.', {
-        output_config: { effort: 'high' },
-      }),
-    ]);
-    const { row, added } = buildDetail(analysis.turns[1], analysis);
-    expect(row.settingChanges).toEqual([{ name: 'effort', from: 'medium', to: 'high' }]);
-    expect(added[1].blocks).toMatchObject([{ title: 'Sets effort to high' }]);
-    expect(reportText(buildReport(analysis))).toContain('effort: medium to high');
-  });
-
-  test('a diff marks the words that differ in a long paragraph', async () => {
-    const paragraph = (word) => `${words('before', 40)}${word} ${words('after', 40)}`;
-    const analysis = await analyseEntries(
-      conversation(['terse', 'very brief'].map((word) => ({ say: word, system: paragraph(word) }))),
-    );
-    const { diff } = buildDetail(analysis.turns[1], analysis).prompts[0];
-    expect(diff.map(({ text: line, marks }) => marks.map((mark) => line.slice(...mark).trim()))).toEqual([
-      ['terse'],
-      ['very brief'],
-    ]);
-    expect(reportText(buildReport(analysis))).toMatch(/\+….{30,50} very brief .{30,50}…\n +\^{10,11}\n/);
   });
 });
