@@ -67,20 +67,22 @@ function matchedText(reread: Rereader, entry: EntryRow, isResult: boolean): stri
   return (entry.text.length >= MAX_KEPT_CHARACTERS - 1 && reread.text(entry)) || entry.text;
 }
 
+/** SQLite ignores the case of ASCII alone, so it only rules out the plain labels that lack a term. */
+const MAY_BE_IN_LABEL = ['title', 'cwd', 'gitBranch', 'id']
+  .map((column) => `${column} LIKE ?3 OR length(${column}) < octet_length(${column})`)
+  .join(' OR ');
+
 /** The sessions among `hits`, and those whose title, folder, branch and id hold all the terms. Newest first. */
 function foundSessions(database: HistoryDatabase, terms: string[], hits: Set<number>, agent = ''): number[] {
   const wanted = terms.map(folded);
-  // SQLite ignores the case of ASCII alone, so it only rules out the plain labels that lack the first term.
   return database
     .list<[no: number, id: string, label: string]>(
-      'no, id, label',
-      `FROM (SELECT *, concat_ws(' ', title, cwd, gitBranch) AS label FROM sessions)
-       WHERE lastMs IS NOT NULL AND ? IN ('', agent)
-         AND (no IN (SELECT value FROM json_each(?)) OR instr(lower(label || id), ?) OR length(label) < octet_length(label))
-       ORDER BY lastMs DESC`,
+      "no, id, concat_ws(' ', title, cwd, gitBranch)",
+      `FROM sessions WHERE lastMs IS NOT NULL AND ?1 IN ('', agent)
+         AND (no IN (SELECT value FROM json_each(?2)) OR ${MAY_BE_IN_LABEL}) ORDER BY lastMs DESC`,
       agent,
       JSON.stringify([...hits]),
-      wanted[0] ?? '',
+      `%${wanted[0] ?? ''}%`,
     )
     .filter(([no, id, label]) => {
       const startsId = (term: string) =>
