@@ -154,6 +154,8 @@ export async function startMonitor(
     throw error;
   });
 
+  live.onChange(() => void sessions.takeUpHomes());
+
   const { table } = sessions;
   table.subscribe((change) => push('sessions.changed', change));
 

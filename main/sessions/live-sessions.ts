@@ -81,6 +81,8 @@ export async function startSessions(options: Options) {
     onPing: tracker.onPing,
     viewerPid: tracker.liveness.viewerPid,
     pidToStop: tracker.liveness.pidToStop,
+    /** For when the settings may name other folders. */
+    takeUpHomes: tracker.takeUpHomes,
     /** Catches up with every source, as at start. */
     recheck,
     /** Removes the session's text from memory and from every file of the session store. */

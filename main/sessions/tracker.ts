@@ -93,6 +93,7 @@ export function createTracker(options: TrackerOptions) {
     ...createHookIntake({ agents, homes, table, processes, verify, report }),
     /** Loads the watchers, which are asked how a process left while the spool is applied. */
     prepare: watchers.renew,
+    takeUpHomes: watchers.takeUpHomes,
     /** Reads every source again, and identifies every process. */
     async reconcile(awakeSince: number) {
       await watchers.renew();
@@ -113,6 +114,7 @@ export function createTracker(options: TrackerOptions) {
     /** Lets time pass for silent sessions and old offers. Some shared folders deliver no change events. */
     everyTenSeconds(awakeSince: number) {
       void watchers.scan();
+      void watchers.takeUpHomes();
       tick(awakeSince);
     },
     close() {

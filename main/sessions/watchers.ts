@@ -38,11 +38,12 @@ export function createWatchers({ table, homes, report, ...lent }: Options) {
   /** Null while the agent's code loads. */
   const watchers = new Map<string, Watcher | null>();
   const all = () => [...watchers.values()].filter((watcher) => watcher !== null);
+  let absentHomes: string[] = [];
   let isClosed = false;
 
   async function open({ agent, home }: AgentHome): Promise<Watcher[]> {
     const key = keyFor(agent.id, home);
-    if (isClosed || watchers.has(key) || !existsSync(home)) return [];
+    if (isClosed || watchers.has(key) || absentHomes.includes(home)) return [];
     watchers.set(key, null);
     const watcher = await agent.watch(home, {
       ...lent,
@@ -87,17 +88,26 @@ export function createWatchers({ table, homes, report, ...lent }: Options) {
       else if (wasListed) table.dispatch({ kind: 'unwatched', sessionId: id });
     }
     closeAllBut(wanted);
+    absentHomes = current.flatMap(({ home }) => (existsSync(home) ? [] : home));
     return (await Promise.all(current.map(open))).flat();
   }
 
   const scan = (some = all()) => Promise.all(some.map(async (watcher) => watcher.scan()));
 
+  /** A new watcher begins to watch before it scans, so that no change falls between the two. */
+  async function takeUpHomes(): Promise<void> {
+    const added = await renew();
+    for (const watcher of all()) watcher.check();
+    await scan(added);
+  }
+
   return {
     renew,
     scan,
+    takeUpHomes,
     check() {
       for (const watcher of all()) watcher.check();
-      void renew().then(scan);
+      if (absentHomes.some((home) => existsSync(home))) void takeUpHomes();
     },
     explainExit(record: SessionRecord, pid: number, at: number) {
       watchers.get(keyFor(record.agent, record.home))?.explainExit?.(knownSession(record), pid, at);

@@ -6,6 +6,9 @@ import { connect, isBusy, withFileName } from './sqlite.ts';
 
 export class AlreadyRunning extends Error {}
 
+/** While only the address is missing, hooks wait in the spool, so it is looked at once in so many checks. */
+const CHECKS_PER_LOOK = 5;
+
 /** Returns what gives the lock back. The system frees it after a crash. */
 function lock(file: string): () => void {
   // Nothing is ever stored in the file, so any content is damage.
@@ -49,10 +52,12 @@ export function holdFolder(perchHome: string, { warn, onTaken }: Holder): HeldFo
   let locked: number | undefined;
   let unlock: (() => void) | undefined;
   let address: ServerFile | undefined;
+  let checks = 0;
 
   function take(): void {
     try {
       if (locked !== undefined && identity() === locked) return;
+      checks = 0;
       unlock?.();
       unlock = locked = undefined;
       mkdirSync(perchHome, { recursive: true, mode: 0o700 });
@@ -85,7 +90,7 @@ export function holdFolder(perchHome: string, { warn, onTaken }: Holder): HeldFo
         address = undefined;
         return onTaken();
       }
-      writeAddress();
+      if (checks++ % CHECKS_PER_LOOK === 0) writeAddress();
     },
     publish(published) {
       address = published;
