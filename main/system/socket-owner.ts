@@ -12,6 +12,22 @@ function procAddress(address: string, port: number): string {
   return `${(endianness() === 'LE' ? bytes.swap32() : bytes).toString('hex').toUpperCase()}:${hex(port)}`;
 }
 
+/** A table is slow to read. One under way may be older than a connection, so those who ask during it share the next. */
+function tableReader(name: string): () => Promise<string> {
+  let running = Promise.resolve('');
+  let next: Promise<string> | null = null;
+  function read() {
+    next = null;
+    return (running = readFile(`/proc/net/${name}`, 'latin1').catch(() => ''));
+  }
+  return () => (next ??= running.then(read));
+}
+
+const TABLES = [
+  { read: tableReader('tcp'), mapped: '' },
+  { read: tableReader('tcp6'), mapped: '0{16}(?:FFFF0000|0000FFFF)' },
+];
+
 /**
  * Whether the other end of a loopback connection belongs to this user. False where the system cannot tell:
  * on Windows, and once that end is closed.
@@ -27,12 +43,9 @@ export async function isOwnConnection(environment: Environment, socket: Socket):
     return names.split('\n').includes(`n${remoteAddress}:${remotePort}->${localAddress}:${localPort}`);
   }
   const [from, to] = [procAddress(remoteAddress, remotePort), procAddress(localAddress, localPort)];
-  for (const [table, mapped] of [
-    ['tcp', ''],
-    ['tcp6', '0{16}(?:FFFF0000|0000FFFF)'],
-  ]) {
+  for (const { read, mapped } of TABLES) {
     const row = new RegExp(`: ${mapped}${from} ${mapped}${to}(?: +\\S+){4} +(\\d+) +\\S+ +(\\d+)`);
-    const [, owner, inode] = row.exec(await readFile(`/proc/net/${table}`, 'latin1').catch(() => '')) ?? [];
+    const [, owner, inode] = row.exec(await read()) ?? [];
     // A socket that its process has closed is listed as root's, with no inode.
     if (owner !== undefined) return Number(owner) === uid && inode !== '0';
   }

@@ -118,6 +118,20 @@ describe('a running monitor', () => {
     },
   );
 
+  test('tells whose each connection is when they come while the system’s table is being read', async () => {
+    const verdicts = [];
+    const server = net.createServer((socket) => verdicts.push(isOwnConnection(box.environment, socket)));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const clients = [];
+    for (let count = 0; count < 40; count++) {
+      clients.push(net.connect(server.address().port, '127.0.0.1'));
+      await once(server, 'connection');
+    }
+    expect(await Promise.all(verdicts)).toEqual(Array(40).fill(true));
+    for (const client of clients) client.destroy();
+    server.close();
+  });
+
   test('refuses a foreign Host or Origin on every route', async () => {
     const authorization = `Bearer ${box.address.token}`;
     for (const foreign of [

@@ -191,23 +191,20 @@ export const StoredRecord = StoredFields.transform(
 export type RecordPart = Partial<Omit<SessionRecord, 'activity'>> & { activity?: Partial<Activity> };
 
 /** A whole ask may hold a credential. */
-const withoutWhole = <Item extends { dialog: object | null }>(item: Item) => ({
-  ...item,
-  dialog: item.dialog && { ...item.dialog, whole: undefined },
-});
+const withoutWhole = <Item extends { dialog: object | null }>(item: Item) =>
+  item.dialog ? { ...item, dialog: { ...item.dialog, whole: undefined } } : item;
 
 const storedActivity = ({ ignoreBeforeMs, calls, approvals, ...same }: Partial<Activity>) => ({
-  ...same,
   calls: calls?.map(withoutWhole),
   asks: approvals?.map(withoutWhole),
-  decisions: undefined,
   floor: ignoreBeforeMs,
+  ...same,
+  decisions: undefined,
 });
 
 /** Spells a session, or a part of one, for `JSON.stringify`, which leaves out what is undefined. */
 export function toStored({ home, processes, formerProcesses, activity, lastState, ...same }: RecordPart) {
   return {
-    ...same,
     claudeDir: home,
     processes: processes?.map(({ entry, reportedStatus, ...process }) => ({
       ...process,
@@ -217,5 +214,6 @@ export function toStored({ home, processes, formerProcesses, activity, lastState
     departed: formerProcesses?.map(({ reportedExit, ...process }) => ({ ...process, saidSo: reportedExit })),
     trail: activity && storedActivity(activity),
     shown: lastState,
+    ...same,
   };
 }
