@@ -46,9 +46,10 @@ function countItem({ responses, facts }: CountedUsage, item: Item): void {
   if (item.kind !== 'response') return;
   // The lines of one response mostly follow each other, and only their final count need travel.
   const last = responses.at(-1);
-  if (last?.key !== item.key || last.request !== item.request) responses.push(item);
-  else if (totalTokens(item.tokens) >= totalTokens(last.tokens))
-    responses[responses.length - 1] = Object.assign(item, { atMs: last.atMs });
+  if (last?.key !== item.key || last.request !== item.request) return void responses.push(item);
+  const gain = totalTokens(item.tokens) - totalTokens(last.tokens);
+  if (gain === 0) item.atMs = last.atMs;
+  if (gain >= 0) responses[responses.length - 1] = item;
 }
 
 async function readUsage(agents: readonly Agent[], job: UsageJob): Promise<CountedUsage> {

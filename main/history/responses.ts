@@ -51,11 +51,15 @@ const distance = ({ session, isCopy, request, subagentId }: ResponseRow) =>
   session === null ? -1 : 4 * +isCopy + 2 * +(request === null) + +(subagentId !== null);
 
 function merged(kept: ResponseRow, seen: ResponseRow): ResponseRow {
-  const { session, subagentId, isCopy, request, atMs } = distance(seen) < distance(kept) ? seen : kept;
+  const closest = distance(seen) < distance(kept) ? seen : kept;
+  const { session, subagentId, isCopy, request } = closest;
+  const final = finalCount(kept, seen);
+  // A response's time is that of its first line with the final count, which decides its day at midnight.
+  const { atMs } = totalTokens(final.tokens) > totalTokens(closest.tokens) ? final : closest;
   // A subagent's own transcript names it, which an earlier release did not keep.
   const named = subagentId === UNNAMED_SUBAGENT ? (seen.subagentId ?? subagentId) : subagentId;
   return {
-    ...finalCount(kept, seen),
+    ...final,
     no: kept.no,
     session,
     subagentId: named,

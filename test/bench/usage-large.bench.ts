@@ -25,8 +25,15 @@ export async function measure() {
       unit: 'ms',
       value: cold.ms,
       baseline: { name: CCUSAGE_NAME, value: peer.ms },
-      target: 'at most 1×, with the same daily tokens',
-      met: cold.ms <= peer.ms && differingCounts(cold, peer) === 0,
+      target: 'at most 1×',
+      met: cold.ms <= peer.ms,
+    },
+    {
+      name: 'Daily token counts that differ from ccusage’s, 5 GB',
+      unit: '',
+      value: differingCounts(cold, peer),
+      target: 'none',
+      met: differingCounts(cold, peer) === 0,
     },
     {
       name: '`perch usage`, 5 GB, peak memory',

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { chunk } from 'es-toolkit';
 import { describe, expect, test } from 'vitest';
 import { parseUsage } from '../../main/traffic/anthropic/usage.ts';
 import { keepInHistory } from '../../main/history/keep-replay.ts';
@@ -34,6 +35,26 @@ async function expectSameAsCcusage(box) {
 }
 
 describe('counting', () => {
+  test.each([
+    ['at once', 'usage', 3],
+    ['with its text', 'search', 3],
+    ['line by line', 'usage', 1],
+  ])('a response that runs past midnight has ccusage’s day, read %s', async (_, command, linesAtOnce) => {
+    const box = sandbox();
+    box.env.TZ = 'UTC';
+    const times = ['01T23:59:58', '01T23:59:59', '02T00:00:01'].map((time) => `2026-03-${time}.000Z`);
+    const outputs = { late: [1, 1, 500], early: [1, 30, 30], even: [4, 4, 4] };
+    for (const [id, counts] of Object.entries(outputs)) {
+      const lines = counts.map((output_tokens, no) => reply(id, { output_tokens }, { timestamp: times[no] }));
+      for (const some of chunk(lines, linesAtOnce)) {
+        transcriptOf(box, id).append(...some);
+        await box.perch(command);
+      }
+    }
+    await expectSameAsCcusage(box);
+    expect((await usageOf(box)).daily.map(({ outputTokens }) => outputTokens)).toEqual([34, 500]);
+  });
+
   test('agrees with ccusage day by day, after a kill mid-scan and with two commands at once', async () => {
     const box = sandbox();
     box.env.TZ = 'Asia/Kathmandu';
