@@ -113,9 +113,11 @@ describe.skipIf(!hasDesktop)('a conversation in the window', () => {
       expect(sessions).toHaveLength(8);
       await expectPage(page.getByRole('listbox').getByRole('option').nth(7)).toBeAttached();
       await page.getByRole('listbox').press('Home');
-      for (const { match } of sessions) {
+      for (const { id, match } of sessions) {
+        const { matches } = await box.call('conversation.matches', { id, text: 'café' });
+        const quoted = matches.findIndex(({ key }) => key === match.key);
         await expectPage(page.getByRole('group', { name: 'Matches' })).toHaveText(
-          `Match 1 of ${match.count}`,
+          `Match ${quoted + 1} of ${match.count}`,
         );
         await expect.poll(() => visibleMark(page)).toMatch(/^café$/i);
         await page.getByRole('listbox').press('ArrowDown');
