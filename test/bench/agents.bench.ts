@@ -44,6 +44,8 @@ function addOpenCode(box) {
   const home = path.join(box.home, '.local/share/opencode');
   const log = fs.openSync(box.write(path.join(home, 'log/opencode.log'), ''), 'a');
   const database = createDatabase(home);
+  // A running OpenCode keeps it open, and the garbage collector would close it.
+  box.onClose(() => database.exec('PRAGMA wal_checkpoint'));
   for (let index = 0; index < SESSIONS.opencode; index++) {
     const directory = standIn(box, 'opencode', index, { stdio: ['ignore', log, 'ignore'] });
     const [id, now] = [`ses_${index}`, Date.now()];

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { attempt } from 'es-toolkit';
 import type { Transcript } from '../../../common/items.ts';
 import { type WatchedFolder, watchFile } from '../../system/watch.ts';
@@ -15,6 +16,17 @@ interface Listener {
   changed(transcript: Transcript): void;
   /** By source. */
   versions: Map<string, string>;
+}
+
+/** Run as root, SQLite sets the owner of a database's log at each reading. That event must not start the next. */
+function watchWrites(log: string, onWrite: () => void): WatchedFolder {
+  let known = '';
+  return watchFile(log, () => {
+    const { ino, size, mtimeMs } = attempt(() => statSync(log))[1] ?? {};
+    const version = `${ino} ${size} ${mtimeMs}`;
+    if (version !== known) onWrite();
+    known = version;
+  });
 }
 
 /** All sessions of a home share its database, so one watch and one query serve them all. */
@@ -46,7 +58,7 @@ function followHome(home: string) {
 
   function watchNewDatabases(): void {
     for (const file of databasesIn(home))
-      if (!watches.has(file)) watches.set(file, watchFile(`${file}-wal`, lookSoon));
+      if (!watches.has(file)) watches.set(file, watchWrites(`${file}-wal`, lookSoon));
   }
 
   watchNewDatabases();
