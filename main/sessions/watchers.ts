@@ -97,8 +97,10 @@ export function createWatchers({ table, homes, report, ...lent }: Options) {
   /** A new watcher begins to watch before it scans, so that no change falls between the two. */
   async function takeUpHomes(): Promise<void> {
     const added = await renew();
-    for (const watcher of all()) watcher.check();
-    await scan(added);
+    // One may have been closed while another was loading.
+    const stillOpen = all().filter((watcher) => added.includes(watcher));
+    for (const watcher of stillOpen) watcher.check();
+    await scan(stillOpen);
   }
 
   return {
