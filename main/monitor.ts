@@ -194,6 +194,7 @@ export async function startMonitor(
     sessions: {
       ...sessions.transcripts,
       erase: sessions.erase,
+      maskWords: sessions.maskWords,
       setSummary(id, summary) {
         table.setSummary(id, summary);
         onHistoryRead(id);

@@ -19,6 +19,7 @@ import { isScheduledPrompt } from './outlook.ts';
 import { newRecord, type SessionRecord } from './record.ts';
 import type { Signal } from '../../common/signal.ts';
 import { shareWithTeam } from './teams.ts';
+import { rewriteTexts } from './texts.ts';
 import { newTimelineEntries } from './timeline.ts';
 import { type Activity, emptyActivity, LATE_MS } from './activity.ts';
 import { applySignal } from './apply-signal.ts';
@@ -167,6 +168,8 @@ function evolve(records: Records, record: SessionRecord, event: SessionEvent): S
       return offerAgain(records, record);
     case 'erase':
       return erase(record, event.at);
+    case 'rewrite':
+      return rewriteTexts(record, event.rewrite);
   }
 }
 
@@ -239,6 +242,6 @@ export function apply(records: Records, event: MonitorEvent): Change[] {
     .toReversed()
     .map((record) => ({
       record,
-      timeline: event.kind === 'erase' ? [] : newTimelineEntries(records.get(record.id), record, event),
+      timeline: newTimelineEntries(records.get(record.id), record, event),
     }));
 }

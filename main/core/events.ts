@@ -23,6 +23,8 @@ export type SessionEvent = { sessionId: string; at: number; now: number } & (
   | { kind: 'dismiss' }
   | { kind: 'undismiss' }
   | { kind: 'erase' }
+  /** Words have been edited out of the transcript. */
+  | { kind: 'rewrite'; rewrite(text: string): string }
 );
 
 /** Time asleep, up to `awakeSince`, is no evidence of anything. */

@@ -18,6 +18,7 @@ export function newTimelineEntries(
   after: SessionRecord,
   event: MonitorEvent,
 ): TimelineEntry[] {
+  if (event.kind === 'erase' || event.kind === 'rewrite') return [];
   const entries: TimelineEntry[] = [];
   const add = (kind: TimelineEntry['kind'], text: string, at = event.at) =>
     entries.push({ at: at / 1000, kind, text });

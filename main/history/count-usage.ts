@@ -5,11 +5,11 @@ import { totalTokens } from '../../common/token-usage.ts';
 import { type Agent, findAgent } from '../agents/agent.ts';
 import type { HistoryDatabase } from './database.ts';
 import { saveResponses } from './responses.ts';
+import { beginRewrite } from './rewritten.ts';
 import { noFacts, noteItem, saveFacts, type SessionFacts } from './sessions.ts';
 import {
   addSource,
   changedSources,
-  forgetTitles,
   readingProblem,
   responseRows,
   type Source,
@@ -100,7 +100,7 @@ function save(database: HistoryDatabase, all: readonly CountedUsage[]): Source[]
       // Only the text tells which facts came after a deletion, and the user may have deleted during the count.
       const wasDeleted = session.deletedMs !== null;
       if (restarted || wasDeleted) needText.push(source);
-      if (restarted) forgetTitles(database, session.no, source);
+      if (restarted) beginRewrite(database, transcript);
       if (!transcript.isCopy && !wasDeleted)
         saveFacts(database, session.no, facts, fromStart && transcript.subagentId === null);
       database.run(

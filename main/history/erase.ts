@@ -6,6 +6,7 @@ import { findSession } from './sessions.ts';
 function removeContent(database: HistoryDatabase, session: number): void {
   removeEntries(database, session);
   database.run('DELETE FROM threads WHERE session = ?', session);
+  database.run('DELETE FROM dropped_words WHERE session = ?', session);
   database.run(
     'REPLACE INTO sessions (no, id, agent, deletedMs, deletedStamps) SELECT no, id, agent, deletedMs, deletedStamps FROM sessions WHERE no = ?',
     session,

@@ -13,6 +13,7 @@ import { mergeIndex } from './merge-index.ts';
 import { readPrices } from './prices-file.ts';
 import { readText } from './read-text.ts';
 import { rereader } from './reread.ts';
+import { droppedWords, forgetDroppedWords } from './rewritten.ts';
 import { runningSums } from './running-sums.ts';
 import { conversationMatches, searchHistory } from './search.ts';
 import { findSession, pastSession } from './sessions.ts';
@@ -138,6 +139,8 @@ export function openHistory({ perchHome, agents, onDamage, onProgress, helpers }
       });
     },
 
+    droppedWords: () => store.use(droppedWords),
+    forgetDroppedWords: (no: number) => store.use((database) => forgetDroppedWords(database, no)),
     purge: store.purge,
     check: store.check,
 

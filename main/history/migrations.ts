@@ -2,7 +2,7 @@ import type { Database, Migration, SqlValue } from '../system/sqlite.ts';
 import { HistoryDatabase } from './database.ts';
 import { importRows } from './import-rows.ts';
 import { requestPurge } from './purge.ts';
-import { SCHEMA } from './schema.ts';
+import { REWRITES, SCHEMA } from './schema.ts';
 import { sortRows } from './stored-rows.ts';
 
 /**
@@ -26,4 +26,4 @@ function fromFirstRelease(connection: Database): void {
 }
 
 /** A new file skips version 1, whose tables `stored-rows.ts` describes. */
-export const MIGRATIONS: Migration[] = ['', fromFirstRelease];
+export const MIGRATIONS: Migration[] = ['', fromFirstRelease, REWRITES];

@@ -6,12 +6,12 @@ import type { HistoryDatabase } from './database.ts';
 import { removeEntries, saveItem } from './entries.ts';
 import { requestPurge } from './purge.ts';
 import { saveResponses } from './responses.ts';
+import { beginRewrite, endRewrite } from './rewritten.ts';
 import { deletedWith, noFacts, noteItem, saveFacts, type StoredSession } from './sessions.ts';
 import {
   addSource,
   changedSources,
   findSource,
-  forgetTitles,
   readingProblem,
   responseRows,
   type Source,
@@ -47,8 +47,8 @@ function saveChunks(
   const { transcript } = source;
   const restarted = chunks[0]?.restarted ?? false;
   const fromStart = restarted || stored.cursor === null;
+  if (restarted) beginRewrite(database, transcript);
   if (fromStart) startOver(database, source, stored);
-  if (restarted) forgetTitles(database, session.no, source);
 
   const isDeleted = deletedWith(session);
   const facts = noFacts();
@@ -94,6 +94,7 @@ function readOn(database: HistoryDatabase, agents: readonly Agent[], source: Sou
   }
   if (chunks.length > 0) saveChunks(database, source, session, stored, chunks);
   if (chunks.length === CHUNKS_AT_ONCE) return false;
+  endRewrite(database, stored.no);
   database.run(
     'UPDATE sources SET version = ?1, usageVersion = ?1, usageCursor = cursor, usageUnreadable = unreadable WHERE no = ?2',
     source.transcript.version,

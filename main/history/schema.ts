@@ -54,3 +54,8 @@ export const SCHEMA = `
 
   -- Has a row while erased text may linger in the index or in free space.
   CREATE TABLE purge_due (no INTEGER PRIMARY KEY);`;
+
+/** Version 3 adds what `rewritten.ts` keeps. */
+export const REWRITES = `
+  ALTER TABLE sources ADD COLUMN wordsBefore TEXT;
+  CREATE TABLE dropped_words (no INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER NOT NULL, checksums TEXT NOT NULL);`;

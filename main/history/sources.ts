@@ -30,6 +30,8 @@ export interface StoredSource {
   usageUnreadable: number;
   unreadable: number;
   problem: string | null;
+  /** While a rewritten transcript is read again, the checksums of the words that it had. */
+  wordsBefore: string | null;
 }
 
 export interface SkippedLines {
@@ -85,16 +87,6 @@ export function changedSources(
 export function neverRead(database: HistoryDatabase, sources: readonly Source[]): Source[] {
   const tried = storedValues(database, sources, 'coalesce(version, problem)');
   return sources.filter((_, index) => tried[index] === null);
-}
-
-/** A rewritten transcript may have been scrubbed, so the titles that it gave must go too. */
-export function forgetTitles(database: HistoryDatabase, session: number, { transcript }: Source): void {
-  if (transcript.subagentId === null && !transcript.isCopy)
-    database.run(
-      'UPDATE sessions SET customTitle = NULL, generatedTitle = NULL, firstPrompt = NULL WHERE no = ?',
-      session,
-    );
-  requestPurge(database);
 }
 
 /** Charges a transcript's responses to the sessions that made them, which a fork's copies name. */

@@ -49,6 +49,7 @@ interface Options {
     onTranscripts(listener: (id: string, changed: Transcript | null) => void): void;
     setSummary(id: string, summary: SessionSummary): void;
     erase(id: string): Promise<void>;
+    maskWords(id: string, checksums: number[]): Promise<void>;
   };
   traffic: {
     countSession(id: string): Promise<{ replays: number; recordings: number }>;
@@ -99,6 +100,18 @@ export function startHistory({
     changed();
   });
 
+  async function passOnDroppedWords(): Promise<void> {
+    for (const { no, sessionId, checksums } of await history.call('droppedWords', undefined)) {
+      await sessions.maskWords(sessionId, checksums);
+      await history.call('forgetDroppedWords', no);
+    }
+  }
+
+  async function eraseWhatIsDue(): Promise<void> {
+    if (keepMs() < Infinity) await history.call('expire', clock.now() - keepMs());
+    await history.call('purge', undefined);
+  }
+
   async function run(): Promise<void> {
     queued = null;
     due.cancel();
@@ -106,8 +119,7 @@ export function startHistory({
     try {
       await history.call('refresh', { homes: homes(), stage: 'usage' });
       await history.call('refresh', { homes: homes(), stage: 'text' });
-      if (keepMs() < Infinity) await history.call('expire', clock.now() - keepMs());
-      await history.call('purge', undefined);
+      await passOnDroppedWords().finally(eraseWhatIsDue);
       warn('history', null);
     } finally {
       progress = null;

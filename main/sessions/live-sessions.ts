@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { attempt, throttle } from 'es-toolkit';
+import { maskWords } from '../../common/dropped-words.ts';
 import { BARE_AGENT, splitSessionId } from '../../common/session-id.ts';
 import { keepMs } from '../../common/settings.ts';
 import { spoolFolder } from '../system/spool-format.ts';
@@ -94,6 +95,16 @@ export async function startSessions(options: Options) {
       purgeSpooled(folder, ownId);
       purgeStarting(perchHome, ownId);
       await store.purge(sessionId).finally(() => table.eraseMarks(sessionId));
+    },
+    /** Masks these words wherever the session store quotes the session. */
+    async maskWords(sessionId: string, checksums: number[]): Promise<void> {
+      drain();
+      if (!table.find(sessionId)) return;
+      const dropped = new Set(checksums);
+      const rewrite = (text: string) => maskWords(text, dropped);
+      table.dispatch({ kind: 'rewrite', sessionId, rewrite });
+      table.commit();
+      await store.rewriteTimeline(sessionId, rewrite);
     },
     /** Stores what is left, once `signal` has ended the watching. */
     async close(): Promise<void> {

@@ -19,6 +19,8 @@ import type { SessionStore } from './store/session-store.ts';
 
 const CLOSED_LISTED_MS = 24 * 3_600_000;
 
+const FOR_CLOSED_TOO = new Set<MonitorEvent['kind']>(['erase', 'rewrite', 'undismiss']);
+
 const isTombstone = (record: SessionRecord) => record.lifecycle === 'closed' && isErased(record);
 
 function findCheckout(cwd: string | null): Checkout {
@@ -144,7 +146,8 @@ export function createSessionTable(
   /** A session that is long closed keeps its history, so that an old file or a late event cannot renew it. */
   function changesFrom(event: MonitorEvent) {
     const recalled =
-      (mayOpenSession(event) || event.kind === 'erase' || event.kind === 'undismiss') &&
+      event.kind !== 'tick' &&
+      (mayOpenSession(event) || FOR_CLOSED_TOO.has(event.kind)) &&
       !records.has(event.sessionId) &&
       store.find(event.sessionId);
     if (recalled) records.set(recalled.id, recalled);

@@ -39,6 +39,9 @@ export const databaseFile = (perchHome: string): string => path.join(perchHome, 
 const Row = z.object({ json: z.string() });
 const NumberedRow = Row.extend({ row: z.number() });
 
+/** Entries of these kinds quote nothing. */
+const isOwnWording = ({ kind }: TimelineEntry) => kind === 'session' || kind === 'turn';
+
 function parseColumn<Value>(schema: z.ZodType<Value>, rows: unknown[]): Value[] {
   return rows.flatMap((row) => {
     try {
@@ -155,6 +158,23 @@ export function openSessionDatabase(file: string) {
 
     purge(id: string): void {
       database.prepare('DELETE FROM timeline WHERE session_id = ?').run(id);
+      compact();
+    },
+
+    rewriteTimeline(id: string, rewrite: (text: string) => string): void {
+      const update = database.prepare('UPDATE timeline SET entries = ? WHERE rowid = ?');
+      const rows = database.prepare(
+        'SELECT rowid AS row, entries AS json FROM timeline WHERE session_id = ?',
+      );
+      inTransaction(database, () => {
+        for (const found of rows.all(id)) {
+          const entries = parseColumn(TimelineEntries, [found]).flat();
+          const rewritten = entries.map((entry) =>
+            isOwnWording(entry) ? entry : rewriteTexts(entry, rewrite),
+          );
+          update.run(JSON.stringify(rewritten), NumberedRow.parse(found).row);
+        }
+      });
       compact();
     },
 

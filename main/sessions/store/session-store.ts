@@ -28,6 +28,8 @@ export interface SessionStore {
   prune(closedBefore: number): void;
   /** Removes a session's timeline, and every copy of it but the one last committed. Rejects if it cannot. */
   purge(id: string): Promise<void>;
+  /** Rewrites the texts of a session's timeline, and leaves no earlier copy of the session. Rejects if it cannot. */
+  rewriteTimeline(id: string, rewrite: (text: string) => string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -144,6 +146,20 @@ export function openSessionStore(
     for (const id of [...unsaved.keys()].slice(0, -MAX_UNSAVED)) unsaved.delete(id);
   }
 
+  /** Brings the database and the snapshot up to date, so that neither keeps an earlier copy of a session. */
+  async function saveAndClean(clean: (saved: SessionDatabase) => void): Promise<void> {
+    try {
+      clean(writeDatabase());
+    } catch (error) {
+      if (!isDamage(error)) throw withFileName(file, error);
+      abandonDatabase();
+      if (existsSync(file)) setDatabaseAside(perchHome, warn);
+      clean(writeDatabase());
+    }
+    await saveSnapshot();
+    if (failures.has('snapshot')) throw new Error(failures.get('snapshot'));
+  }
+
   function hold(batch: Batch) {
     const urgent =
       !database || batch.sessions.some((session) => isTurningPoint(open.get(session.id), session));
@@ -193,21 +209,13 @@ export function openSessionStore(
     },
     async purge(id) {
       timeline = timeline.filter(([sessionId]) => sessionId !== id);
-      try {
-        writeDatabase().purge(id);
-      } catch (error) {
-        if (!isDamage(error)) throw withFileName(file, error);
-        abandonDatabase();
-        if (existsSync(file)) setDatabaseAside(perchHome, warn);
-        writeDatabase();
-      }
-      await saveSnapshot();
-      if (failures.has('snapshot')) throw new Error(failures.get('snapshot'));
+      await saveAndClean((saved) => saved.purge(id));
       // A damaged copy cannot be edited, and the damage may have taken the id and left the text.
       const copies = [file, snapshotFile(perchHome)].map((original) => `${path.basename(original)}.damaged`);
       for (const name of readdirSync(perchHome))
         if (copies.some((copy) => name.startsWith(copy))) rmSync(path.join(perchHome, name));
     },
+    rewriteTimeline: (id, rewrite) => saveAndClean((saved) => saved.rewriteTimeline(id, rewrite)),
     async close() {
       save();
       await snapshotWritten;
