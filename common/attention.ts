@@ -1,5 +1,5 @@
 import { formatTime } from './format.ts';
-import { gistOf } from './gist.ts';
+import { replyGist } from './gist.ts';
 import { withoutTeammates } from './queue.ts';
 import type { Attention, Session, Wakes } from './session.ts';
 import { BLOCKED_STATES } from './states.ts';
@@ -57,13 +57,13 @@ export const restsOnReply = ({
     (!wakes && (seen || Boolean(snoozedUntil) || agentState.context?.kind === 'reply')));
 
 /** The one line that stands for a session in a list: what it asks, does or said last. */
-export function previewOf(session: Session, limit: number): string {
+export function previewText(session: Session, limit: number): string {
   const { lastReply, backgroundShells, snoozedUntil } = session;
   const isReply = lastReply && restsOnReply(session);
   const notes = [
     snoozedUntil && `Until ${formatTime(snoozedUntil)}`,
     isReply && backgroundShells.length > 0 && `${plural(backgroundShells.length, 'shell')} running`,
-    isReply ? gistOf(lastReply, limit) : oneLine(describeState(session), limit),
+    isReply ? replyGist(lastReply, limit) : oneLine(describeState(session), limit),
   ];
   return notes.filter(Boolean).join(' · ');
 }

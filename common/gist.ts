@@ -11,7 +11,7 @@ function withoutMarkup(text: string): string {
 }
 
 /** A reply on one line. One that is too long and ends in a question gives its end, since that wants an answer. */
-export function gistOf(reply: string, limit: number): string {
+export function replyGist(reply: string, limit: number): string {
   const plain = withoutMarkup(reply).trim();
   if (!/[?？؟]$/.test(plain) || oneLine(plain, limit + 1).length <= limit) return oneLine(plain, limit);
   const lastLine = plain.slice(plain.lastIndexOf('\n') + 1);

@@ -28,7 +28,7 @@ export const openWindows = ({ windows }: Account, now: number): LimitWindow[] =>
 export const wholePercent = (percent: number): number =>
   percent < 100 ? Math.min(99, Math.round(percent)) : 100;
 
-export const levelOf = ({ usedPercent }: LimitWindow): 'reached' | 'near' | null =>
+export const limitLevel = ({ usedPercent }: LimitWindow): 'reached' | 'near' | null =>
   usedPercent >= 100 ? 'reached' : usedPercent >= NEAR_PERCENT ? 'near' : null;
 
 /** What a window's name says: its length, and the model that it alone counts. */
@@ -62,13 +62,13 @@ export function accountName(
   );
 }
 
-export const startOf = ({ resetsAt, lengthSeconds, points, readAt }: LimitWindow): number =>
+export const windowStart = ({ resetsAt, lengthSeconds, points, readAt }: LimitWindow): number =>
   lengthSeconds === null ? (points[0]?.[0] ?? readAt) : resetsAt - lengthSeconds;
 
 /** The use at a time, on the straight line between the readings around it. A window starts at nothing. */
 function percentAt(window: LimitWindow, at: number): number {
   const next = window.points.find(([time]) => time > at);
-  const [from, percent] = window.points.findLast(([time]) => time <= at) ?? [startOf(window), 0];
+  const [from, percent] = window.points.findLast(([time]) => time <= at) ?? [windowStart(window), 0];
   return next && next[0] > from ? percent + ((next[1] - percent) * (at - from)) / (next[0] - from) : percent;
 }
 
@@ -84,7 +84,7 @@ export interface Forecast {
  */
 export function forecast(window: LimitWindow, now: number): Forecast | null {
   const { usedPercent, resetsAt } = window;
-  const start = startOf(window);
+  const start = windowStart(window);
   const length = resetsAt - start;
   if (usedPercent >= 100 || hasReset(window, now) || now - start < length / 30) return null;
   const from = Math.max(start, now - length / 5);

@@ -37,7 +37,7 @@ export const GROUP_TITLES: Record<Group, string> = {
 export const isWaiting = ({ attention }: Session): boolean =>
   attention === 'blocked' || attention === 'unread';
 
-export function groupOf(session: Session): Group {
+export function sessionGroup(session: Session): Group {
   if (session.lifecycle === 'resumable') return 'resumable';
   if (session.scripted) return 'scripted';
   const { attention, pinned, snoozedUntil } = session;
@@ -86,13 +86,13 @@ export function teammatesByLead(sessions: Session[]): Map<string, Session[]> {
 /** The one order of sessions, for the window, the tray, `perch status` and jumping. A lead stands for its team. */
 export function inGroup(sessions: Session[], group: Group): Session[] {
   return sessions
-    .filter((session) => groupOf(session) === group && !isUnderLead(session, sessions))
+    .filter((session) => sessionGroup(session) === group && !isUnderLead(session, sessions))
     .toSorted(ORDER[group]);
 }
 
 /** Gives what `inGroup` would, for many groups from one pass. */
 export function inGroups(sessions: Session[]): (group: Group) => Session[] {
-  const groups: Partial<Record<Group, Session[]>> = groupBy(withoutTeammates(sessions), groupOf);
+  const groups: Partial<Record<Group, Session[]>> = groupBy(withoutTeammates(sessions), sessionGroup);
   return (group) => groups[group]?.toSorted(ORDER[group]) ?? [];
 }
 
@@ -118,7 +118,7 @@ export const shortId = (session: Session): string =>
   shortSessionId(oneLine(withoutHost(session, session.id)));
 
 /** Each id by which a user may know a session: Perch's, its own machine's, its agent's, and the short one. */
-export function idsOf(session: Session): string[] {
+export function sessionIds(session: Session): string[] {
   const local = withoutHost(session, session.id);
   return [session.id, local, splitSessionId(local).ownId, shortId(session)];
 }
@@ -140,15 +140,15 @@ export function agentNames(
   return new Map(ids.length > 1 ? ids.map((id) => [id, nameFor(id)]) : []);
 }
 
-export function nameOf(session: Session): string {
+export function sessionName(session: Session): string {
   return session.host ? `${projectName(session)} on ${session.host.name}` : projectName(session);
 }
 
 /** Names a session as "shop (Fix login)". Without a title, the branch or `untitled` tells it from a namesake among these. */
 export function titledNames(among: Session[]): (session: Session, untitled?: string) => string {
-  const byName = groupBy(among, (session) => ` ${nameOf(session)}`);
+  const byName = groupBy(among, (session) => ` ${sessionName(session)}`);
   return (session, untitled = '') => {
-    const name = nameOf(session);
+    const name = sessionName(session);
     const hasNamesake = byName[` ${name}`]?.some(({ id }) => id !== session.id);
     const title = oneLine(session.title ?? (hasNamesake ? (session.gitBranch ?? untitled) : ''), 40);
     return oneLine(name, 40) + (title ? ` (${title})` : '');

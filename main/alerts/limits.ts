@@ -5,7 +5,7 @@ import {
   accountName,
   forecast,
   formatSoon,
-  levelOf,
+  limitLevel,
   openWindows,
   wholePercent,
   windowLabel,
@@ -46,9 +46,9 @@ function pressingWindows(accounts: Account[], now: number): Omit<LimitOccasion, 
   return accounts.flatMap((account) => {
     const first = accounts.find((other) => other === account || isCopyOf(account, other, now)) ?? account;
     const open = openWindows(account, now);
-    const level = open.some((window) => levelOf(window) === 'reached') ? 'reached' : 'near';
+    const level = open.some((window) => limitLevel(window) === 'reached') ? 'reached' : 'near';
     return open
-      .filter((window) => levelOf(window) === level)
+      .filter((window) => limitLevel(window) === level)
       .map((window) => ({
         key: `${accountKey(first)} ${window.name} ${window.resetsAt} ${level}`,
         account,
@@ -59,7 +59,7 @@ function pressingWindows(accounts: Account[], now: number): Omit<LimitOccasion, 
 
 function limitWords(name: string, window: LimitWindow, now: number): Pick<Alert, 'title' | 'body'> {
   const [label, reset] = [windowLabel(window).toLowerCase(), formatSoon(window.resetsAt, now)];
-  if (levelOf(window) === 'reached')
+  if (limitLevel(window) === 'reached')
     return { title: `${name} has reached its ${label} limit`, body: `It resets at ${reset}.` };
   const runsOutAt = forecast(window, now)?.runsOutAt;
   return {

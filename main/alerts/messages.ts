@@ -1,7 +1,7 @@
 import type { Alert } from '../../common/alert.ts';
 import { maskCredentials } from '../../common/credentials.ts';
-import { gistOf } from '../../common/gist.ts';
-import { nameOf } from '../../common/queue.ts';
+import { replyGist } from '../../common/gist.ts';
+import { sessionName } from '../../common/queue.ts';
 import type { Need, Session } from '../../common/session.ts';
 import type { Settings } from '../../common/settings.ts';
 import type { Sound } from '../../common/sounds.ts';
@@ -29,7 +29,7 @@ export const hasNeed = (session: Session): session is Needy => session.need !== 
 export const alertLine = (text: string, limit?: number): string => oneLine(maskCredentials(text), limit);
 
 function needText({ agentState: { label }, lastReply, lifecycle }: Session, kind: Need['kind']): string {
-  if (kind === 'finished') return lastReply ? gistOf(maskCredentials(lastReply), 200) : label;
+  if (kind === 'finished') return lastReply ? replyGist(maskCredentials(lastReply), 200) : label;
   if (kind === 'stuck') return `No progress for 15 minutes: ${label}`;
   return lifecycle === 'resumable' ? `${label}. It can be resumed.` : label;
 }
@@ -80,7 +80,7 @@ export function isNews(session: Needy, nowMs: number): boolean {
 }
 
 function nameList(sessions: Session[]): string {
-  const names = [...new Set(sessions.map((session) => alertLine(nameOf(session), 32)))];
+  const names = [...new Set(sessions.map((session) => alertLine(sessionName(session), 32)))];
   return alertLine(
     names.length > 4 ? `${names.slice(0, 4).join(', ')} and ${names.length - 4} more` : names.join(', '),
   );

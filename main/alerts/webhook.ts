@@ -1,5 +1,5 @@
 import { messageOf } from '../../common/errors.ts';
-import { formatDuration, nameOf, projectName } from '../../common/queue.ts';
+import { formatDuration, sessionName, projectName } from '../../common/queue.ts';
 import type { NeedKind, Session } from '../../common/session.ts';
 import type { Settings } from '../../common/settings.ts';
 import type { Clock } from '../system/clock.ts';
@@ -44,7 +44,7 @@ const isStale = ({ session, sinceMs, waitMs }: Wait, nowMs: number) =>
 /** A session's title comes from its conversation, so only the project names it here. */
 function waitMessage({ session, sinceMs, webhook }: Wait, nowMs: number): WebhookMessage {
   const waitedSeconds = Math.max(0, Math.floor((nowMs - sinceMs) / 1000));
-  const { title, body } = needAlert(session, nameOf(session));
+  const { title, body } = needAlert(session, sessionName(session));
   return {
     project: alertLine(projectName(session)),
     host: session.host?.name ?? null,

@@ -21,7 +21,7 @@ export function baselineStore(
 ) {
   const sessionFolder = (id: string) => path.join(folder, nameFor(id));
   const countsFile = (id: string) => path.join(sessionFolder(id), 'counts.json');
-  const placeOf = (id: string, tree: string) => path.join(sessionFolder(id), nameFor(tree));
+  const baselineFolder = (id: string, tree: string) => path.join(sessionFolder(id), nameFor(tree));
   const remove = (name: string) => rm(name, { recursive: true, force: true }).catch(() => {});
   // What could not be written is worked out again after a restart, and the session store reports the disk.
   const save = (file: string, value: unknown) =>
@@ -29,12 +29,16 @@ export function baselineStore(
 
   return {
     find(id: string, tree: string): Baseline | null {
-      const baseline = readJson(`${placeOf(id, tree)}.json`, Baseline);
+      const baseline = readJson(`${baselineFolder(id, tree)}.json`, Baseline);
       return baseline && isWhole(baseline) ? baseline : null;
     },
     async take(git: Git, id: string, tree: string, sinceMs: number): Promise<Baseline> {
-      const baseline = await takeBaseline(environment, git, { tree, sinceMs, ownObjects: placeOf(id, tree) });
-      save(`${placeOf(id, tree)}.json`, baseline);
+      const baseline = await takeBaseline(environment, git, {
+        tree,
+        sinceMs,
+        ownObjects: baselineFolder(id, tree),
+      });
+      save(`${baselineFolder(id, tree)}.json`, baseline);
       return baseline;
     },
     counts: (id: string) => readJson(countsFile(id), ChangeCounts),

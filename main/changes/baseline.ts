@@ -28,7 +28,7 @@ export type Baseline = z.infer<typeof Baseline>;
 /** A submodule's own git would run with the submodule's configuration, so only its commit is compared. */
 export const DIFF = ['diff', '--no-ext-diff', '--no-textconv', '--ignore-submodules=dirty'];
 
-export const statOf = (tree: string, name: string): Promise<Stats | null> =>
+export const statInTree = (tree: string, name: string): Promise<Stats | null> =>
   lstat(fileNamed(tree, name)).catch(() => null);
 
 /** Git gives up on the whole tree at one file that it may not open. */
@@ -44,7 +44,7 @@ export const isOlder = (stats: Stats, sinceMs: number): boolean => stats.ctimeMs
 /** The deletion of a file is a change to the nearest folder that is left. */
 async function wasDeletedBefore(tree: string, name: string, sinceMs: number): Promise<boolean> {
   const folder = path.posix.dirname(name);
-  const stats = await statOf(tree, folder);
+  const stats = await statInTree(tree, folder);
   return stats ? isOlder(stats, sinceMs) : folder !== '.' && wasDeletedBefore(tree, folder, sinceMs);
 }
 
@@ -52,7 +52,7 @@ async function wasDeletedBefore(tree: string, name: string, sinceMs: number): Pr
 async function wasMovedBefore(tree: string, name: string, sinceMs: number): Promise<boolean> {
   const link = await readFile(fileNamed(tree, `${name}/.git`), 'utf8').catch(() => '');
   const gitFolder = path.resolve(tree, readableName(name), /^gitdir: (.+)/.exec(link)?.[1] ?? '.git');
-  const stats = await statOf(gitFolder, 'logs/HEAD');
+  const stats = await statInTree(gitFolder, 'logs/HEAD');
   return stats !== null && isOlder(stats, sinceMs);
 }
 
@@ -66,7 +66,7 @@ async function findEarlierWork(tree: string, sinceMs: number, tracked: string[],
   const left = { ...COPY_LIMITS };
   const isUntracked = new Set(untracked);
   for (const name of new Set([...tracked, ...untracked])) {
-    const stats = await statOf(tree, name);
+    const stats = await statInTree(tree, name);
     if (!stats && (await wasDeletedBefore(tree, name, sinceMs))) found.deleted.push(name);
     if (stats?.isDirectory() && (await wasMovedBefore(tree, name, sinceMs))) found.copied.push(name);
     if (!stats || stats.isDirectory() || !isOlder(stats, sinceMs)) continue;

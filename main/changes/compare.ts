@@ -1,7 +1,7 @@
 import { chunk } from 'es-toolkit';
 import type { ChangedFile } from '../../common/changes.ts';
 import type { Environment } from '../system/environment.ts';
-import { type Baseline, DIFF, isOlder, mayRead, statOf } from './baseline.ts';
+import { type Baseline, DIFF, isOlder, mayRead, statInTree } from './baseline.ts';
 import { type Git, joinNames, readableName, splitNames } from './git.ts';
 import { emptyObject, LARGE_FILE_BYTES, type Scratch, withScratch } from './scratch-repository.ts';
 
@@ -31,7 +31,7 @@ async function addNewFiles(scratch: Scratch, baseline: Baseline, paths: string[]
   const { tree } = baseline.layout;
   const notCopied = new Set(baseline.notCopied);
   const isUntouched = async (name: string) => {
-    const stats = notCopied.has(name) && (await statOf(tree, name));
+    const stats = notCopied.has(name) && (await statInTree(tree, name));
     return stats && isOlder(stats, baseline.sinceMs);
   };
   const names = [
@@ -40,7 +40,7 @@ async function addNewFiles(scratch: Scratch, baseline: Baseline, paths: string[]
       async (name) => !(await isUntouched(name)) && mayRead(tree, name),
     )),
     // A copied file that has since come to be ignored would otherwise read as deleted.
-    ...(await keepWhere(baseline.copied, async (name) => (await statOf(tree, name))?.isFile() ?? false)),
+    ...(await keepWhere(baseline.copied, async (name) => (await statInTree(tree, name))?.isFile() ?? false)),
   ];
   if (names.length === 0) return;
   const blob = emptyObject(baseline.layout, 'blob');
@@ -64,7 +64,7 @@ async function readFiles(tree: string, fields: string[]): Promise<ChangedFile[]>
     const [, added, removed, ownName] = /^([\d-]+)\t([\d-]+)\t(.*)/s.exec(next()) ?? [];
     const renamedFrom = ownName ? null : readableName(next());
     const name = ownName || next();
-    const isLarge = added === '-' && ((await statOf(tree, name))?.size ?? 0) > LARGE_FILE_BYTES;
+    const isLarge = added === '-' && ((await statInTree(tree, name))?.size ?? 0) > LARGE_FILE_BYTES;
     files.push({
       path: readableName(name),
       renamedFrom,

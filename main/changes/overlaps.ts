@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Overlap } from '../../common/changes.ts';
-import { nameOf } from '../../common/queue.ts';
+import { sessionName } from '../../common/queue.ts';
 import type { Session } from '../../common/session.ts';
 import { oneLine } from '../../common/text.ts';
 import type { Edits, EditsCursor } from '../history/edits.ts';
@@ -29,15 +29,15 @@ interface Editor {
   next: EditsCursor;
 }
 
-const labelOf = (session: Session) =>
-  oneLine(session.title ?? session.lastUserMessage ?? nameOf(session), 60);
+const sessionLabel = (session: Session) =>
+  oneLine(session.title ?? session.lastUserMessage ?? sessionName(session), 60);
 
 /** A fork's transcript repeats the calls that were made before it, which are no clash. */
 function areDistinct(calls: Set<string>, others: Set<string> | undefined): boolean {
   return !!others && [...calls].some((id) => !others.has(id)) && [...others].some((id) => !calls.has(id));
 }
 
-function overlapsOf(own: Editor, all: Editor[]): Overlap[] {
+function findOverlaps(own: Editor, all: Editor[]): Overlap[] {
   const shown = (file: string) =>
     own.tree && file.startsWith(own.tree + path.sep)
       ? path.relative(own.tree, file).replaceAll(path.sep, '/')
@@ -89,7 +89,7 @@ export function followOverlaps({ table, clock, signal, readEdits }: Options): (i
     }
     const all = isStale ? [...editors.values()] : [];
     isStale = false;
-    for (const editor of all) table.annotate(editor.id, { overlaps: overlapsOf(editor, all) });
+    for (const editor of all) table.annotate(editor.id, { overlaps: findOverlaps(editor, all) });
     isDue = false;
     updateSoon();
   }
@@ -105,7 +105,7 @@ export function followOverlaps({ table, clock, signal, readEdits }: Options): (i
     const known = editors.get(id);
     if (session.host) return;
     if (session.lifecycle !== 'active') return forget(id);
-    const name = labelOf(session);
+    const name = sessionLabel(session);
     if (known?.cwd === cwd && known.name === name) return;
     // A session without figures is not in the history yet, and asking would start its worker for nothing.
     if (!known && session.tokens) unread.add(id);

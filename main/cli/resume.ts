@@ -1,4 +1,4 @@
-import { nameOf, shortId } from '../../common/queue.ts';
+import { sessionName, shortId } from '../../common/queue.ts';
 import type { ResumePreview } from '../../common/requests/sessions.ts';
 import { oneLine, plural } from '../../common/text.ts';
 import type { Environment } from '../system/environment.ts';
@@ -23,7 +23,7 @@ async function dismiss(environment: Environment, ids: string[]): Promise<void> {
   await monitor.stop();
 }
 
-function warnOf({ name, problem }: ResumePreview): void {
+function warnAboutPreview({ name, problem }: ResumePreview): void {
   if (problem) console.error(`Warning: ${oneLine(name)}: ${oneLine(problem, 1000)}`);
 }
 
@@ -48,7 +48,7 @@ export async function resume(
   const previews = await source.preview(ids);
   if (id === undefined && !options.all && !options.print) {
     console.log(describeSessions(sessions));
-    previews.forEach(warnOf);
+    previews.forEach(warnAboutPreview);
     return console.error(
       '\nResume one with "perch resume ID", or all with "perch resume --all". --print gives the commands; --dismiss drops the offers.',
     );
@@ -62,14 +62,14 @@ export async function resume(
     if (!preview.command) fail(preview.name, preview.problem);
     else {
       console.log(preview.command);
-      warnOf(preview);
+      warnAboutPreview(preview);
     }
   }
   if (options.print) return;
   const results = await source.resume(previews.flatMap((preview) => (preview.command ? preview.id : [])));
   for (const session of sessions) {
     const { error, place } = results.find((result) => result.id === session.id) ?? {};
-    const name = `${nameOf(session)} (${shortId(session)})`;
+    const name = `${sessionName(session)} (${shortId(session)})`;
     if (error) fail(name, error);
     else if (place) console.log(`Resumed ${oneLine(name)} in ${oneLine(place)}`);
   }

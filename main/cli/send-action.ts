@@ -1,5 +1,5 @@
 import { MAX_REPLY_CHARACTERS } from '../../common/replies.ts';
-import { nameOf } from '../../common/queue.ts';
+import { sessionName } from '../../common/queue.ts';
 import { oneLine } from '../../common/text.ts';
 import type { Environment } from '../system/environment.ts';
 import { findMonitor } from '../system/monitor-client.ts';
@@ -23,6 +23,6 @@ export async function sendReply(environment: Environment, id: string, words: str
   const given = words.join(' ');
   const text = given === '-' ? await readInput() : given;
   const delivery = await monitor.call('replies.send', { id: session.id, text });
-  const name = oneLine(nameOf(session));
+  const name = oneLine(sessionName(session));
   console.log(delivery === 'sent' ? `Sent to ${name}.` : `Queued for ${name}, until it is at its prompt.`);
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { previewOf } from '../../common/attention.ts';
+import { previewText } from '../../common/attention.ts';
 import { inColumns } from '../../common/columns.ts';
 import { formatMoney } from '../../common/format.ts';
 import {
@@ -27,7 +27,7 @@ const HEADINGS = { ...GROUP_TITLES, resumable: 'Can be resumed (perch resume)' }
 function statusCells(session: Session, name: string): string[] {
   const { host, cost, lifecycle, cutOff } = session;
   const subject = lifecycle === 'resumable' && !session.title && session.lastUserMessage;
-  const label = subject ? `${cutOff ? '(cut off mid-turn) ' : ''}${subject}` : previewOf(session, 80);
+  const label = subject ? `${cutOff ? '(cut off mid-turn) ' : ''}${subject}` : previewText(session, 80);
   return [
     shortId(session),
     name,

@@ -1,3 +1,4 @@
+import { fileName } from '../../common/file-name.ts';
 import { NO_ANNOTATIONS } from '../../common/annotations.ts';
 import { countAttention, judgeAttention, wakeLabel } from '../../common/attention.ts';
 import { NO_MARKS } from '../../common/marks.ts';
@@ -36,7 +37,7 @@ export type Checkout = Pick<Session, 'repository' | 'worktree'>;
 const NO_CHECKOUT: Checkout = { repository: null, worktree: null };
 
 /** A record as the contract shows it, joined with what the history says of the session and with its repository. */
-export function viewOf(record: SessionRecord, summary = NO_SUMMARY, checkout = NO_CHECKOUT): Session {
+export function toSession(record: SessionRecord, summary = NO_SUMMARY, checkout = NO_CHECKOUT): Session {
   const { agentState, wakes = null } = readState(record);
   const { cwd, ended, processes } = record;
   const holder = processes.findLast(({ foreign }) => !foreign);
@@ -63,8 +64,7 @@ export function viewOf(record: SessionRecord, summary = NO_SUMMARY, checkout = N
     recoveredAt: record.recoveredAt,
     lastActivity: ended?.lastLabel || null,
     projectPath: cwd,
-    projectDisplayName:
-      cwd && oneLine(cwd.split(cwd.startsWith('/') ? '/' : /[/\\]/).findLast(Boolean) ?? cwd, 120),
+    projectDisplayName: cwd && oneLine(fileName(cwd), 120),
     filePath: record.transcriptPath,
     claudeDir: record.agent === BARE_AGENT ? record.home : null,
     currentActivity: working ? agentState.label : null,
@@ -95,7 +95,7 @@ export function viewOf(record: SessionRecord, summary = NO_SUMMARY, checkout = N
   };
 }
 
-export function listsOf(all: Session[]): SessionLists {
+export function toLists(all: Session[]): SessionLists {
   const newestFirst = all.toSorted((a, b) => b.stateSince - a.stateSince);
   const sessions = all.filter(({ lifecycle }) => lifecycle === 'active');
   return {

@@ -1,4 +1,4 @@
-import { countAttention, previewOf } from '../../common/attention.ts';
+import { countAttention, previewText } from '../../common/attention.ts';
 import type { Destination } from '../../common/requests/desktop.ts';
 import {
   agentNames,
@@ -48,7 +48,7 @@ const ROWS_PER_SUBMENU = 30;
 const OPEN: Action = { kind: 'open', destination: { view: 'sessions' } };
 
 function describeWait(session: Session, now: number): string {
-  const label = previewOf(session, 50);
+  const label = previewText(session, 50);
   if (session.host?.reachable === false) return `${label} · unreachable`;
   if (session.status === 'working' || session.wakes || session.snoozedUntil) return label;
   const waited = now - session.stateSince;
@@ -116,7 +116,7 @@ function resumeOffers(resumable: Session[]): MenuItem[] {
 /** The sessions under their headings, each lead followed by its teammates. */
 function sessionRows(sessions: Session[], names: ReadonlyMap<string, string>, now: number): MenuItem[] {
   const titledName = titledNames(withoutTeammates(sessions));
-  const membersOf = inGroups(sessions);
+  const sessionsIn = inGroups(sessions);
   const teammates = teammatesByLead(sessions);
   const row = (name: string, session: Session): MenuItem => ({
     label: `${name} — ${describeWait(session, now)}`,
@@ -129,7 +129,7 @@ function sessionRows(sessions: Session[], names: ReadonlyMap<string, string>, no
     ];
   };
   return LIVE_GROUPS.flatMap((group): MenuItem[] => {
-    const members = membersOf(group);
+    const members = sessionsIn(group);
     if (members.length === 0) return [];
     const rows = group === 'unread' ? unreadRows(members, team) : foldedRows(members, team);
     return [{ label: GROUP_TITLES[group] }, ...rows, 'separator'];

@@ -36,7 +36,7 @@ function bySession(rows: readonly number[]): Map<number, number[]> {
   return groups;
 }
 
-const entriesOf = (rows: readonly number[]): number[] =>
+const matchedEntries = (rows: readonly number[]): number[] =>
   rows.map((row) => Math.floor(row / 2)).filter((id, index, ids) => id !== ids[index - 1]);
 
 /** The rows of these sessions that hold the terms as a phrase. */
@@ -118,7 +118,7 @@ export function searchHistory(
     const entry = entryRow(database, Math.floor(row / 2));
     if (!entry) return null;
     const parts = excerpt(matchedText(reread, entry, row % 2 === 1), terms);
-    return { key: entry.key, parts, count: entriesOf(rows).length };
+    return { key: entry.key, parts, count: matchedEntries(rows).length };
   }
 
   const sessions = shown.flatMap((no) => {
@@ -135,7 +135,7 @@ export function conversationMatches(
 ): ConversationMatches {
   const terms = checkedTerms(text);
   const rows = terms.length > 0 ? matchingRows(database, matchQuery(terms), session, session) : [];
-  const ids = entriesOf(rows);
+  const ids = matchedEntries(rows);
   const positions = new Map<string | null, Map<number, number>>();
   const matches = database
     .all<Pick<EntryRow, 'id' | 'key' | 'subagentId'>>(

@@ -9,7 +9,7 @@ import type { HistoryDatabase } from './database.ts';
 const COUNTS = ['input', 'output', 'cacheWrite5m', 'cacheWrite1h', 'cacheRead', 'webSearches'];
 type Counts = [number, number, number, number, number, number];
 
-function tokensOf(counts: Counts, fast: boolean, usOnly: boolean): TokenUsage {
+function toTokenUsage(counts: Counts, fast: boolean, usOnly: boolean): TokenUsage {
   const [input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches] = counts;
   return { input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches, fast, usOnly };
 }
@@ -46,7 +46,7 @@ export function spendingBy<Keys extends object>(
       ...values,
     )
     .map(([row, model, size, fast, usOnly, ...counts]) => {
-      const tokens = tokensOf(counts, fast === 1, usOnly === 1);
+      const tokens = toTokenUsage(counts, fast === 1, usOnly === 1);
       return Object.assign(row, { model, tokens, cost: costOf(prices, model, tokens, size) });
     });
 }

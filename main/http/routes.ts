@@ -3,7 +3,7 @@ import type { Context, Next } from 'koa';
 import * as z from 'zod';
 import type { Push, Reply } from '../../common/requests/all.ts';
 import { VERSION_HEADER } from '../system/monitor-client.ts';
-import { reasonOf } from '../system/handlers.ts';
+import { describeIssues } from '../system/handlers.ts';
 import type { SessionTable } from '../sessions/table.ts';
 import { type Send, streamEvents } from './event-stream.ts';
 import { jsonBody, sendJson } from './json-body.ts';
@@ -68,7 +68,7 @@ export function addRoutes(router: Router, parts: RouteParts): void {
   );
   router.post('/api/call/:name', withToken, async (ctx) => {
     const body = Call.safeParse(await jsonBody(ctx.req));
-    if (!body.success) ctx.throw(400, reasonOf(body.error));
+    if (!body.success) ctx.throw(400, describeIssues(body.error));
     sendJson(ctx.res, await parts.call(ctx.params.name ?? '', body.data?.input));
   });
 }

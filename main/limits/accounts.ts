@@ -19,7 +19,7 @@ export function openAccounts(perchHome: string, clock: Clock) {
   const file = path.join(perchHome, 'limits.json');
   const stored = readJson(file, LimitsFile)?.accounts ?? [];
   const accounts = new Map(stored.map((account) => [accountKey(account), account]));
-  const placeOf = ({ agent, home }: AgentHome) => ({ agent: agent.id, home, host: null });
+  const localPlace = ({ agent, home }: AgentHome) => ({ agent: agent.id, home, host: null });
 
   function current(account: Account | undefined): Account[] {
     const windows = account?.windows.filter(
@@ -29,16 +29,17 @@ export function openAccounts(perchHome: string, clock: Clock) {
   }
 
   return {
-    list: (homes: AgentHome[]) => homes.flatMap((where) => current(accounts.get(accountKey(placeOf(where))))),
+    list: (homes: AgentHome[]) =>
+      homes.flatMap((where) => current(accounts.get(accountKey(localPlace(where))))),
     /** Says whether the use has changed, or only the time of its reading, or nothing. */
     take(where: AgentHome, readings: Reading[]): 'use' | 'time' | null {
-      const key = accountKey(placeOf(where));
+      const key = accountKey(localPlace(where));
       const before = accounts.get(key)?.windows ?? [];
       // A reading from the future, written under a wrong clock, would outrank all later ones.
       const timed = readings.map((reading) => ({ ...reading, atMs: Math.min(reading.atMs, clock.now()) }));
       const windows = sortBy(timed, ['atMs']).reduce(withReading, before);
       if (isEqual(windows, before)) return null;
-      accounts.set(key, { ...placeOf(where), windows });
+      accounts.set(key, { ...localPlace(where), windows });
       const [was, is] = [before, windows].map((all) =>
         all.map(({ usedPercent, resetsAt }) => [usedPercent, resetsAt]),
       );

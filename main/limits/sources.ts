@@ -22,10 +22,10 @@ export function statusLineNotes(perchHome: string, { agent, home }: AgentHome) {
   const folder = notesFolder(perchHome, home);
   const seen = new Map<string, { modifiedMs: number; heard: string[] }>();
   const names = () => attempt(() => readdirSync(folder))[1] ?? [];
-  const statsOf = (name: string) => attempt(() => statSync(path.join(folder, name)))[1];
+  const readStats = (name: string) => attempt(() => statSync(path.join(folder, name)))[1];
 
   function readNote(name: string): Reading[] {
-    const [stats, before] = [name.endsWith('.json') ? statsOf(name) : null, seen.get(name)];
+    const [stats, before] = [name.endsWith('.json') ? readStats(name) : null, seen.get(name)];
     if (!stats?.isFile() || stats.size > MAX_NOTE_BYTES || stats.mtimeMs === before?.modifiedMs) return [];
     const note = readJson(path.join(folder, name), {
       parse: (json) => agent.limits?.statusLine?.decode(json),
@@ -47,7 +47,7 @@ export function statusLineNotes(perchHome: string, { agent, home }: AgentHome) {
     /** A note names its session and its folder, so it goes once its reading is stored. */
     removeOlderThan(ms: number): void {
       for (const name of names())
-        if ((statsOf(name)?.mtimeMs ?? Infinity) < ms) attempt(() => rmSync(path.join(folder, name)));
+        if ((readStats(name)?.mtimeMs ?? Infinity) < ms) attempt(() => rmSync(path.join(folder, name)));
     },
   };
 }

@@ -2,10 +2,10 @@ import { isEqual, minBy } from 'es-toolkit';
 import { wakeLabel } from '../../common/attention.ts';
 import { maskCredentials } from '../../common/credentials.ts';
 import { type MarkChange, NO_MARKS } from '../../common/marks.ts';
-import { isWaiting, nameOf, waitingSessions } from '../../common/queue.ts';
+import { isWaiting, sessionName, waitingSessions } from '../../common/queue.ts';
 import type { Session, SessionLists } from '../../common/session.ts';
 import { oneLine } from '../../common/text.ts';
-import { listsOf } from '../core/view.ts';
+import { toLists } from '../core/view.ts';
 import type { Clock } from '../system/clock.ts';
 import type { MarksStore, StoredMarks } from './marks-file.ts';
 import type { SessionTable } from './table.ts';
@@ -57,7 +57,7 @@ function changeMarks(session: Session, before: StoredMarks, change: MarkChange):
   if (snoozedUntil === null) delete after.snooze;
   else if (snoozedUntil !== undefined) {
     if (!isWaiting(session))
-      throw new Error(`${nameOf(session)} is not waiting for you, so there is nothing to snooze.`);
+      throw new Error(`${sessionName(session)} is not waiting for you, so there is nothing to snooze.`);
     after.snooze = { need: waitId(session), until: Math.floor(snoozedUntil) };
     delete after.seenNeed;
   }
@@ -77,7 +77,7 @@ export type MarkedTable = ReturnType<typeof withMarks>;
 export function withMarks(table: SessionTable, store: MarksStore, clock: Clock) {
   const subscribers: Parameters<SessionTable['subscribe']>[0][] = [];
   const view = (session: Session) => applyMarks(session, store.get(session.id), clock.now() / 1000);
-  const list = () => listsOf(everyListed(table.list()).map(view));
+  const list = () => toLists(everyListed(table.list()).map(view));
   let cancelTimer = () => {};
 
   function publish(updated: Session[], removed: string[] = []): void {

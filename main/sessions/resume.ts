@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '../../common/errors.ts';
-import { nameOf } from '../../common/queue.ts';
+import { sessionName } from '../../common/queue.ts';
 import type { ResumePreview, ResumeResult } from '../../common/requests/sessions.ts';
 import { splitSessionId } from '../../common/session-id.ts';
 import type { Settings } from '../../common/settings.ts';
@@ -68,7 +68,7 @@ export function createResumer({ environment, agents, settings, table, findPast }
 
   async function previewOne(id: string): Promise<ResumePreview> {
     const session = table.get(id);
-    const name = session && nameOf(session);
+    const name = session && sessionName(session);
     const rest = { place: null, cutOff: session?.cutOff ?? false };
     try {
       const { target, doubt } = await plan(id);

@@ -10,7 +10,7 @@ import type { MonitorEvent } from '../core/events.ts';
 import type { Records } from '../core/lifecycle.ts';
 import type { SessionRecord } from '../core/record.ts';
 import { rewriteTexts } from '../core/texts.ts';
-import { type Checkout, listsOf, viewOf } from '../core/view.ts';
+import { type Checkout, toLists, toSession } from '../core/view.ts';
 import type { Clock } from '../system/clock.ts';
 import { findRepository } from '../system/repository.ts';
 import type { TimelineRow } from './store/journal.ts';
@@ -88,7 +88,10 @@ export function createSessionTable(
   function view(record: SessionRecord): Session {
     const { id, cwd } = record;
     if (checkouts.get(id)?.cwd !== cwd) checkouts.set(id, { cwd, checkout: findCheckout(cwd) });
-    return Object.assign(viewOf(record, summaries.get(id), checkouts.get(id)?.checkout), annotations.get(id));
+    return Object.assign(
+      toSession(record, summaries.get(id), checkouts.get(id)?.checkout),
+      annotations.get(id),
+    );
   }
 
   /** Many changes to a record, such as a transcript's echo of a hook, do not show. */
@@ -203,7 +206,7 @@ export function createSessionTable(
       if (updated.length + removed.length > 0) publish({ updated, removed });
     },
     find: (id) => records.get(id) ?? store.find(id),
-    list: () => listsOf([...[...records.values()].filter(isShown).map(view), ...remote.values()]),
+    list: () => toLists([...[...records.values()].filter(isShown).map(view), ...remote.values()]),
     get(id) {
       const record = records.get(id);
       return record && isShown(record) ? view(record) : (remote.get(id) ?? null);

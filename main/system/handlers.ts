@@ -17,12 +17,12 @@ export function handle<Input, Output>(
 ): Handler<Output> {
   return async (input) => {
     const parsed = schema.safeParse(input);
-    if (!parsed.success) throw new Error(reasonOf(parsed.error));
+    if (!parsed.success) throw new Error(describeIssues(parsed.error));
     return run(parsed.data);
   };
 }
 
-export function reasonOf(error: z.ZodError): string {
+export function describeIssues(error: z.ZodError): string {
   return error.issues
     .map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message))
     .join('; ');

@@ -27,7 +27,7 @@ const whereToAnswer = (session: Session, reach: Reach): Session =>
   session;
 
 /** Only the first agent's sessions name their home. Any other's is the one that holds its transcript. */
-function homeOf({ environment, settings }: Reach, agent: Agent, { claudeDir, filePath }: Session) {
+function findSessionHome({ environment, settings }: Reach, agent: Agent, { claudeDir, filePath }: Session) {
   const homes = agent.homes(environment, settings().agents[agent.id]?.homes ?? []);
   return claudeDir ?? homes.find((home) => filePath?.startsWith(home + path.sep)) ?? null;
 }
@@ -36,7 +36,7 @@ function homeOf({ environment, settings }: Reach, agent: Agent, { claudeDir, fil
 async function attach(reach: Reach, agent: Agent, session: Session, argv: string[]): Promise<number | null> {
   const { environment, agents } = reach;
   const { id, title, projectPath } = session;
-  const home = homeOf(reach, agent, session);
+  const home = findSessionHome(reach, agent, session);
   const { variables } = agent.resume({ id: splitSessionId(id).ownId, home, launch: null }, environment);
   const target = {
     // A window that was closed may be opened again at once, unlike a resumed session.

@@ -28,20 +28,20 @@ async function frontWindow(environment: Environment): Promise<{ sign: string; pi
 }
 
 export async function glance(environment: Environment, sessions: Session[]): Promise<Glance> {
-  const socketOf = ({ terminal }: Session) => (terminal?.name === 'tmux' ? tmuxSocket(terminal) : null);
-  const listings = uniq(sessions.flatMap((session) => socketOf(session) ?? [])).map((socket) =>
+  const sessionSocket = ({ terminal }: Session) => (terminal?.name === 'tmux' ? tmuxSocket(terminal) : null);
+  const listings = uniq(sessions.flatMap((session) => sessionSocket(session) ?? [])).map((socket) =>
     runTmux(environment, socket, ['list-clients', '-F', '#{pane_id}']).catch(() => ''),
   );
   const panes = (await Promise.all(listings)).join(' ').split(/\s+/);
   const isHiddenInTmux = (session: Session) =>
-    socketOf(session) !== null && !panes.includes(session.terminal?.variables.TMUX_PANE ?? '?');
+    sessionSocket(session) !== null && !panes.includes(session.terminal?.variables.TMUX_PANE ?? '?');
   const window = sessions.every(isHiddenInTmux) ? { sign: '', pid: null } : await frontWindow(environment);
   return {
     sign: [window.sign, ...panes].join(),
     async mayShow(session) {
       if (session.viewerPid === null || isHiddenInTmux(session)) return false;
       // A multiplexer's window belongs to its client, which is no ancestor of the session.
-      if (window.pid === null || socketOf(session) || session.terminal?.name === 'Zellij') return true;
+      if (window.pid === null || sessionSocket(session) || session.terminal?.name === 'Zellij') return true;
       const location = await locate(environment, session.viewerPid).catch(() => null);
       return location?.lineage.some(({ pid }) => pid === window.pid) ?? false;
     },

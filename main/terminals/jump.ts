@@ -1,7 +1,7 @@
 import { messageOf } from '../../common/errors.ts';
 import { agentTitle } from '../../common/session-name.ts';
 import type { Jump } from '../../common/requests/jump.ts';
-import { nameOf } from '../../common/queue.ts';
+import { sessionName } from '../../common/queue.ts';
 import type { Session } from '../../common/session.ts';
 import { shellLine } from '../../common/shell.ts';
 import { oneLine } from '../../common/text.ts';
@@ -15,7 +15,7 @@ type Outcome = Omit<Jump, 'id'>;
 const DEEPEST_NESTING = 3;
 
 const missed = (place: string): Outcome => ({ raised: false, selected: false, nearby: false, place });
-const failureOf = (action: Promise<unknown>): Promise<string | null> => action.then(() => null, messageOf);
+const whyFailed = (action: Promise<unknown>): Promise<string | null> => action.then(() => null, messageOf);
 
 function hasDesktop({ platform, variables }: Environment): boolean {
   return platform !== 'linux' || Boolean(variables.DISPLAY || variables.WAYLAND_DISPLAY);
@@ -61,7 +61,7 @@ export async function raise(
 ): Promise<Outcome & Progress> {
   const pane = await findPane(environment, location, hints);
   const where = `is in ${pane?.place ?? `${location.name ?? 'a terminal'}${location.tty ? ` on ${location.tty}` : ''}`}`;
-  const notSelected = pane && (await failureOf(pane.select()));
+  const notSelected = pane && (await whyFailed(pane.select()));
   if (pane?.attach)
     return {
       ...missed(`${where}, but nothing shows it. Run: ${shellLine(pane.attach)}`),
@@ -126,7 +126,7 @@ export const named = (session: Session, { raised, selected, nearby, detached, pl
   selected,
   nearby,
   detached,
-  place: `${oneLine(nameOf(session))} ${oneLine(place, 500)}`,
+  place: `${oneLine(sessionName(session))} ${oneLine(place, 500)}`,
 });
 
 /** `pid` must be known to be the process that shows the session on this machine. */

@@ -44,13 +44,13 @@ const NEW_PANE = ['-d', '-P', '-F', '#{pane_id}'];
 
 const windowKey = (former: Terminal) =>
   `${former.variables.TMUX?.replace(/,-?\d+$/, '')} ${former.variables.TMUX_WINDOW}`;
-const rowsOf = (listing: string) => listing.split('\n').map((line) => line.split('\t'));
+const splitRows = (listing: string) => listing.split('\n').map((line) => line.split('\t'));
 
 /** The window that a lost pane belongs in. A pane that outlived its agent has the user's shell, and is left alone. */
 async function findWindow(tmux: Tmux, former: Terminal): Promise<string | undefined> {
   const { TMUX_WINDOW: windowId, TMUX_PANE: paneId = '' } = former.variables;
   const format = `#{window_id}\t#{pid}\t#{window_layout}\t#{${WAS}}`;
-  const windows = rowsOf(await tmux('list-windows', '-a', '-F', format).catch(() => ''));
+  const windows = splitRows(await tmux('list-windows', '-a', '-F', format).catch(() => ''));
   const isIt = ([id, pid, layout = '', was]: string[]) =>
     was === windowKey(former) ||
     (id === windowId && pid === serverPid(former) && !panesIn(layout).includes(paneId));
@@ -79,7 +79,7 @@ async function splitAsBefore(tmux: Tmux, first: string, former: Terminal, cwd: s
 }
 
 async function newWindow(tmux: Tmux, session: string, name: string, command: string[]): Promise<string> {
-  const sessions = rowsOf(await tmux('list-sessions', '-F', '#{session_id}\t#S').catch(() => ''));
+  const sessions = splitRows(await tmux('list-sessions', '-F', '#{session_id}\t#S').catch(() => ''));
   const [id] = sessions.find(([, each]) => each === session) ?? [];
   const where = id ? ['new-window', '-t', `${id}:`] : ['new-session', '-s', asName(session)];
   return tmux(...where, ...NEW_PANE, '-n', asWindowName(name), '--', ...command);

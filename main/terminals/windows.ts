@@ -56,7 +56,7 @@ public static class Desktop {
   }
 }'`;
 
-function rowsOf(listing: string, kind: 'window' | 'console') {
+function parseRows(listing: string, kind: 'window' | 'console') {
   const rows = listing.matchAll(new RegExp(`^${kind} (\\d+) (\\d+) ?(\\S*)`, 'gm'));
   return [...rows].map(([, id, pid, title = '']) => ({
     id: Number(id),
@@ -69,8 +69,8 @@ export const windows: WindowSystem = {
   async raise(environment, location, hints) {
     const call = (method: string) => runPowerShell(environment, `${DESKTOP}\n[Desktop]::${method}`);
     const listing = await call(`List(${location.lineage[0]?.pid ?? 0})`);
-    const all = rowsOf(listing, 'window');
-    const [own] = rowsOf(listing, 'console');
+    const all = parseRows(listing, 'window');
+    const [own] = parseRows(listing, 'console');
     const owners = location.owners.filter(({ name }) => name.toLowerCase() !== 'explorer');
     // As the default terminal, Windows Terminal is no ancestor of a shell, but owns its console's hidden window.
     const window =

@@ -14,11 +14,16 @@ export interface Bill {
   iteration?: number;
 }
 
-const iterationsOf = ({ reply }: Exchange) => listOf(objectOf(reply.message?.usage).iterations).map(objectOf);
+const usageIterations = ({ reply }: Exchange) =>
+  listOf(objectOf(reply.message?.usage).iterations).map(objectOf);
 
 /** The bill of the request's own model, and then that of each advisor. */
 export function listBills(exchange: Exchange): Bill[] {
-  const [model, usage, iterations] = [usedModel(exchange), reportedUsage(exchange), iterationsOf(exchange)];
+  const [model, usage, iterations] = [
+    usedModel(exchange),
+    reportedUsage(exchange),
+    usageIterations(exchange),
+  ];
   if (!usage) return [];
   const last = parseUsage(iterations.findLast(({ type }) => type === 'message'));
   const apart = iterations.flatMap((pass, iteration) => {
@@ -32,7 +37,7 @@ export function listBills(exchange: Exchange): Bill[] {
 
 /** A reply may take several passes, each of which reads the prompt again. The first has the prompt as it was sent. */
 export function firstPass(exchange: Exchange): TokenUsage | null {
-  const [usage, [first, second]] = [reportedUsage(exchange), iterationsOf(exchange)];
+  const [usage, [first, second]] = [reportedUsage(exchange), usageIterations(exchange)];
   const pass = second && first?.type === 'message' && parseUsage(first);
   if (!usage || !pass || promptTokens(pass) === 0) return usage;
   return {

@@ -18,7 +18,7 @@ import type { Cursor } from './diff-lines.tsx';
 import { useDraft } from './drafts.ts';
 import { FileDiff, PASSING_MS } from './file-diff.tsx';
 import { FileList } from './file-list.tsx';
-import { someOf } from './overlap-notice.tsx';
+import { firstFewNames } from './overlap-notice.tsx';
 import { fileCount, LineCounts } from './row-marks.tsx';
 
 const LAYOUTS = [
@@ -58,7 +58,7 @@ function Caveat({ session }: { session: Session }) {
     <p className="changes-caveat">
       <Users />
       <span>
-        It shares this working tree with <bdi>{someOf(sharers)}</bdi>, whose changes show here too.
+        It shares this working tree with <bdi>{firstFewNames(sharers)}</bdi>, whose changes show here too.
       </span>
     </p>
   );

@@ -32,7 +32,7 @@ export function DiffLines({ ref, sessionId, file, lines, isSplit, onLeave }: Pro
   const { comments } = useDraft(sessionId);
   const [cursor, setCursor] = useState(() => lines.findIndex(({ kind }) => SIGNS[kind]));
   const [editing, setEditing] = useState<CommentPlace | null>(null);
-  const colourOf = useMemo(() => highlighter(file, lines), [file, lines]);
+  const highlightLine = useMemo(() => highlighter(file, lines), [file, lines]);
   const rows = useMemo(
     (): (number | null)[][] => (isSplit ? pairLines(lines) : lines.map((_, index) => [index])),
     [lines, isSplit],
@@ -48,7 +48,7 @@ export function DiffLines({ ref, sessionId, file, lines, isSplit, onLeave }: Pro
     paddingEnd: 8,
   });
 
-  const placeOf = ({ oldNumber, newNumber }: DiffLine): CommentPlace => ({
+  const commentPlace = ({ oldNumber, newNumber }: DiffLine): CommentPlace => ({
     file,
     line: newNumber ?? oldNumber ?? 0,
     isRemoved: newNumber === null,
@@ -68,14 +68,14 @@ export function DiffLines({ ref, sessionId, file, lines, isSplit, onLeave }: Pro
     const line = lines[index];
     if (!line || line.kind === 'hunk') return;
     moveTo(index);
-    setEditing(placeOf(line));
+    setEditing(commentPlace(line));
   }
 
   useKeys({ comment: () => comment(cursor) });
   useImperativeHandle(ref, () => ({ step }));
 
   function commentOn(line: DiffLine) {
-    const place = placeOf(line);
+    const place = commentPlace(line);
     const text = comments.find((other) => isSamePlace(other, place))?.text ?? '';
     const isEdited = editing !== null && isSamePlace(editing, place);
     if (line.kind === 'hunk' || (!text && !isEdited)) return null;
@@ -121,7 +121,7 @@ export function DiffLines({ ref, sessionId, file, lines, isSplit, onLeave }: Pro
         </span>
         <span className="diff-sign">{SIGNS[line.kind]}</span>
         <code>
-          {colourOf(index)}
+          {highlightLine(index)}
           {line.lacksBreak && <span className="diff-aside"> no line break at the end</span>}
         </code>
       </div>

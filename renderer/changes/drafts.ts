@@ -20,20 +20,20 @@ const load = once(() =>
 /** A browser may deliver requests out of order. */
 let saving: Promise<unknown> = Promise.resolve();
 
-export const draftOf = (id: string): Draft => drafts.get().get(id) ?? NO_DRAFT;
+export const sessionDraft = (id: string): Draft => drafts.get().get(id) ?? NO_DRAFT;
 
 export function changeDraft(id: string, change: Partial<Draft>): void {
-  drafts.set(new Map(drafts.get()).set(id, { ...draftOf(id), ...change }));
-  saving = saving.then(() => call('drafts.save', { id, draft: draftOf(id) })).catch(ignore);
+  drafts.set(new Map(drafts.get()).set(id, { ...sessionDraft(id), ...change }));
+  saving = saving.then(() => call('drafts.save', { id, draft: sessionDraft(id) })).catch(ignore);
 }
 
 /** Null removes the comment. */
 export function setComment(id: string, place: CommentPlace, comment: LineComment | null): void {
-  const others = draftOf(id).comments.filter((other) => !isSamePlace(other, place));
+  const others = sessionDraft(id).comments.filter((other) => !isSamePlace(other, place));
   changeDraft(id, { comments: comment ? [...others, comment] : others });
 }
 
 export function useDraft(id: string): Draft {
   useEffect(() => void load(), []);
-  return useSyncExternalStore(drafts.subscribe, () => draftOf(id));
+  return useSyncExternalStore(drafts.subscribe, () => sessionDraft(id));
 }

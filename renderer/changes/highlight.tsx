@@ -45,7 +45,7 @@ export function highlighter(path: string, lines: readonly DiffLine[]): (index: n
   const done = new Map<number, ReactNode>();
   const isCode = (index: number) => (lines[index]?.kind ?? 'hunk') !== 'hunk';
 
-  function colourBlockOf(index: number): void {
+  function colourBlockAround(index: number): void {
     let first = index;
     while (first % BLOCK.lines > 0 && isCode(first - 1)) first -= 1;
     const block = [first];
@@ -60,7 +60,7 @@ export function highlighter(path: string, lines: readonly DiffLine[]): (index: n
   }
 
   return (index) => {
-    if (!done.has(index)) colourBlockOf(index);
+    if (!done.has(index)) colourBlockAround(index);
     return done.get(index);
   };
 }

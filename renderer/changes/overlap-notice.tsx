@@ -5,7 +5,7 @@ import { Notice } from '../ui/states.tsx';
 const MAX_NAMED = 3;
 
 /** "a, b and c", or "a, b, c and 4 more". */
-export function someOf(names: string[]): string {
+export function firstFewNames(names: string[]): string {
   const rest = names.length - MAX_NAMED;
   const named = names.slice(0, MAX_NAMED).map((name) => oneLine(name, 80));
   return new Intl.ListFormat('en-GB').format(rest > 0 ? [...named, `${rest} more`] : named);
@@ -17,8 +17,9 @@ export function OverlapNotice({ session }: { session: Session }) {
   return (
     <div className="detail-notice">
       <Notice tone="attention">
-        <bdi>{someOf(clashes.map(({ name }) => `“${name}”`))}</bdi> {clashes.length > 1 ? 'have' : 'has'} also
-        edited <bdi>{someOf([...new Set(clashes.flatMap(({ files }) => files))])}</bdi>. One session may undo
+        <bdi>{firstFewNames(clashes.map(({ name }) => `“${name}”`))}</bdi>{' '}
+        {clashes.length > 1 ? 'have' : 'has'} also edited{' '}
+        <bdi>{firstFewNames([...new Set(clashes.flatMap(({ files }) => files))])}</bdi>. One session may undo
         another’s work.
       </Notice>
     </div>

@@ -3,7 +3,7 @@ import { CircleAlert, Clock, MessageSquare, X } from 'lucide-react';
 import { useState, useSyncExternalStore } from 'react';
 import { leftAfter, placeName, promptFrom, writtenComments } from '../../common/draft.ts';
 import { messageOf } from '../../common/errors.ts';
-import { nameOf } from '../../common/queue.ts';
+import { sessionName } from '../../common/queue.ts';
 import type { WaitingReply } from '../../common/replies.ts';
 import type { Session } from '../../common/session.ts';
 import { plural } from '../../common/text.ts';
@@ -12,7 +12,7 @@ import { call } from '../ui/bridge.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { createStore } from '../ui/store.ts';
 import { toast, toastError } from '../ui/toast.tsx';
-import { changeDraft, draftOf, setComment, useDraft } from './drafts.ts';
+import { changeDraft, sessionDraft, setComment, useDraft } from './drafts.ts';
 import { ReplyField } from './reply-field.tsx';
 
 const FIELD_ID = 'reply-field';
@@ -24,7 +24,7 @@ export const focusReply = (): void => document.getElementById(FIELD_ID)?.focus()
 
 async function takeBack(id: string, { id: replyId }: WaitingReply): Promise<void> {
   const text = await call('replies.withdraw', { id, replyId });
-  changeDraft(id, { text: [text, draftOf(id).text].filter(Boolean).join('\n\n') });
+  changeDraft(id, { text: [text, sessionDraft(id).text].filter(Boolean).join('\n\n') });
   focusReply();
 }
 
@@ -67,12 +67,12 @@ export function ReplyBox({ session, onJump, onSent }: Props) {
     setProblem(null);
     try {
       await call('replies.send', { id, text: prompt });
-      changeDraft(id, leftAfter(draft, draftOf(id)));
+      changeDraft(id, leftAfter(draft, sessionDraft(id)));
       // The user may have gone on to another session meanwhile.
       if (document.getElementById(FIELD_ID)?.dataset.session === id) onSent();
     } catch (error) {
       if (document.getElementById(FIELD_ID)?.dataset.session === id) setProblem(messageOf(error));
-      else toastError(`The reply to ${nameOf(session)} is still a draft. ${messageOf(error)}`);
+      else toastError(`The reply to ${sessionName(session)} is still a draft. ${messageOf(error)}`);
     } finally {
       sending.set(sending.get().filter((other) => other !== id));
     }
@@ -127,7 +127,7 @@ export function ReplyBox({ session, onJump, onSent }: Props) {
         <ReplyField
           id={FIELD_ID}
           data-session={id}
-          aria-label={`Reply to ${nameOf(session)}`}
+          aria-label={`Reply to ${sessionName(session)}`}
           placeholder={
             comments.length > 0
               ? `Add a note to ${plural(comments.length, 'comment')}, or just send`

@@ -26,7 +26,8 @@ interface Place {
   back?: Place;
 }
 
-const changeOf = (id: string) => (push: Push) => push.name === 'conversation.changed' && push.data.id === id;
+const isChangeTo = (id: string) => (push: Push) =>
+  push.name === 'conversation.changed' && push.data.id === id;
 
 function MatchSteps({
   index,
@@ -54,7 +55,7 @@ function MatchSteps({
 }
 
 function Threads({ sessionId: id, past, search = '', matches, best }: Props & ConversationMatches) {
-  const subagents = useQuery('conversation.subagents', { id }, changeOf(id)).data ?? [];
+  const subagents = useQuery('conversation.subagents', { id }, isChangeTo(id)).data ?? [];
   const [matchKey, setMatchKey] = useState(matches[best]?.key);
   const [place, go] = useState<Place>(matches[best] ?? { subagentId: null });
   const subagentId = place.subagentId ?? undefined;
@@ -109,7 +110,7 @@ function Threads({ sessionId: id, past, search = '', matches, best }: Props & Co
       <ConversationList
         key={subagentId}
         load={(range) => call('conversation.page', { id, subagentId, search, ...range })}
-        refreshOn={changeOf(id)}
+        refreshOn={isChangeTo(id)}
         follow={!past}
         found={place}
         search={{ text: search, keys: new Set(matches.map(({ key }) => key)) }}
@@ -121,7 +122,7 @@ function Threads({ sessionId: id, past, search = '', matches, best }: Props & Co
 
 function SearchedThreads({ search, ...props }: Props & { search: string }) {
   const { sessionId: id } = props;
-  const { data, loading } = useQuery('conversation.matches', { id, text: search }, changeOf(id));
+  const { data, loading } = useQuery('conversation.matches', { id, text: search }, isChangeTo(id));
   return loading ? <Loading /> : <Threads {...props} search={search} matches={[]} best={0} {...data} />;
 }
 

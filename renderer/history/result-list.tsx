@@ -1,5 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type KeyboardEvent, type RefObject, useEffect } from 'react';
+import { fileName } from '../../common/file-name.ts';
 import { formatTime } from '../../common/format.ts';
 import type { SavedReplay } from '../../common/library.ts';
 import type { PastSession } from '../../common/requests/history.ts';
@@ -30,7 +31,7 @@ function Result({
   replay: SavedReplay | undefined;
 }) {
   const { projectPath, gitBranch, lastActivityAt, match } = session;
-  const project = projectPath?.split(/[/\\]/).findLast(Boolean);
+  const project = projectPath && fileName(projectPath);
   const facts = [
     agentName,
     project,

@@ -1,7 +1,7 @@
 import { type PointerEvent, useState } from 'react';
 import { formatTime } from '../../common/format.ts';
 import type { LimitWindow } from '../../common/accounts.ts';
-import { type Forecast, startOf, wholePercent } from '../../common/limits.ts';
+import { type Forecast, windowStart, wholePercent } from '../../common/limits.ts';
 
 const DAY = 86_400;
 
@@ -37,7 +37,7 @@ export function LimitChart({
   label: string;
 }) {
   const { points, resetsAt, usedPercent } = window;
-  const start = Math.min(startOf(window), points[0]?.[0] ?? now);
+  const start = Math.min(windowStart(window), points[0]?.[0] ?? now);
   const [pointed, point] = useState<[number, number] | null>(null);
   const x = (at: number) => (100 * (at - start)) / (resetsAt - start);
   const line = (some: [number, number][]) =>

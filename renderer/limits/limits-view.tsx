@@ -20,7 +20,7 @@ import { EmptyState, Loaded, Notice } from '../ui/states.tsx';
 import { InstallLimits } from './install-limits.tsx';
 import { LimitChart } from './limit-chart.tsx';
 import { SessionShares } from './session-shares.tsx';
-import { toneOf, useLimits, useStatusLines } from './use-limits.ts';
+import { limitTone, useLimits, useStatusLines } from './use-limits.ts';
 
 function Outlook({ window, ahead, now }: { window: LimitWindow; ahead: Forecast | null; now: number }) {
   if (window.usedPercent >= 100) return <Badge tone="danger">Limit reached</Badge>;
@@ -46,7 +46,7 @@ function WindowCard({ account, window, now }: { account: Account; window: LimitW
       </article>
     );
   return (
-    <article className="card limit-card" data-tone={toneOf(window)} aria-label={label}>
+    <article className="card limit-card" data-tone={limitTone(window)} aria-label={label}>
       <header>
         <div className="cluster">
           <h3>{label}</h3>
@@ -71,7 +71,7 @@ function WindowCard({ account, window, now }: { account: Account; window: LimitW
 }
 
 export function LimitsView() {
-  const { query, now, nameOf } = useLimits();
+  const { query, now, sessionName } = useLimits();
   const { home, agents } = useApp().status;
   const lines = useStatusLines();
   const unwrapped = lines.find(({ installed }) => !installed);
@@ -116,8 +116,8 @@ export function LimitsView() {
           </Notice>
         )}
         {accounts.map((account) => (
-          <section key={accountKey(account)} className="stack" aria-label={nameOf(account)}>
-            <h2 title={formatPath(account.home, home)}>{nameOf(account)}</h2>
+          <section key={accountKey(account)} className="stack" aria-label={sessionName(account)}>
+            <h2 title={formatPath(account.home, home)}>{sessionName(account)}</h2>
             <div className="limit-cards">
               {account.windows.map((window) => (
                 <WindowCard key={window.name} account={account} window={window} now={now} />

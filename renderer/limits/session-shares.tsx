@@ -1,6 +1,6 @@
 import { sumBy } from 'es-toolkit';
 import type { Account, LimitWindow } from '../../common/accounts.ts';
-import { startOf } from '../../common/limits.ts';
+import { windowStart } from '../../common/limits.ts';
 import { oneLine, plural } from '../../common/text.ts';
 import { Badge } from '../ui/badge.tsx';
 import { useQuery } from '../ui/use-query.ts';
@@ -15,7 +15,7 @@ export function SessionShares({
   account: Account;
   window: LimitWindow;
 }) {
-  const { data, error } = useQuery('limits.shares', { agent, home, since: startOf(window) }, [
+  const { data, error } = useQuery('limits.shares', { agent, home, since: windowStart(window) }, [
     'history.changed',
   ]);
   const [named = [], rest = []] = [

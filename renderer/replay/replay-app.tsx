@@ -1,3 +1,4 @@
+import { fileName } from '../../common/file-name.ts';
 import './replay-app.css';
 import { BookmarkPlus, CircleAlert, FileSearch, FolderOpen, GitCompareArrows, Share, X } from 'lucide-react';
 import { type Ref, useEffect, useRef, useState } from 'react';
@@ -25,7 +26,7 @@ type Status =
   | { kind: 'open'; replay: OpenReplay; isGrowing: boolean };
 
 const loadTranscript = (range: PageRange) => call('replay.transcriptPage', range);
-const nameOf = (target: ReplayTarget) => ('path' in target && target.path.split(/[/\\]/).at(-1)) || 'Replay';
+const replayTitle = (target: ReplayTarget) => ('path' in target && fileName(target.path)) || 'Replay';
 
 /** Opens the target, or with null closes what is open. */
 function useReplay(target: ReplayTarget | null): Status {
@@ -136,7 +137,7 @@ export function ReplayApp({ initial }: { initial: Shown }) {
   const otherChooser = useRef<HTMLInputElement>(null);
   const choose = () => chooser.current?.click();
   const open = target && status.kind === 'open' ? status : null;
-  const name = open?.replay.name ?? (target && nameOf(target));
+  const name = open?.replay.name ?? (target && replayTitle(target));
   useEffect(() => void (document.title = name ? `${name} – Perch` : 'Perch Replay'), [name]);
 
   return (

@@ -19,7 +19,7 @@ const OPTIONS = (['Turn', 'Prompt', 'Tokens', 'Compare', 'Raw'] as const)
   .filter((name) => isDesktop || name !== 'Compare')
   .map((value) => ({ value, label: value }));
 
-function factsOf({ row: { model, durationMs }, stopReason }: RequestDetail): string {
+function requestSummary({ row: { model, durationMs }, stopReason }: RequestDetail): string {
   const duration =
     durationMs !== null &&
     (durationMs < 1000 ? `${Math.round(durationMs)} ms` : `${(durationMs / 1000).toFixed(1)} s`);
@@ -41,7 +41,7 @@ export function RequestPanel({
   return (
     <>
       <PanelHeading title={`Request ${query.data?.row.number ?? number}`} onBack={onBack}>
-        {query.data && factsOf(query.data)}
+        {query.data && requestSummary(query.data)}
       </PanelHeading>
       <Tabs label="Views of the request" options={OPTIONS} value={tab} onChange={setTab} />
       <Loaded query={query}>

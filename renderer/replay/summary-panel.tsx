@@ -30,12 +30,12 @@ export function Problems({ source: { problems } }: { source: Source }) {
 /** With more requests than bars, each bar stands for the largest of its stretch. */
 function Growth({ rows, onShow }: { rows: RequestRow[]; onShow: (number: number) => void }) {
   const stretch = Math.ceil(rows.length / MAX_BARS);
-  const largestOf = (some: RequestRow[]) =>
+  const largestRequest = (some: RequestRow[]) =>
     some.reduce((a, b) => (promptSize(b.tokens) > promptSize(a.tokens) ? b : a));
   const bars = Array.from({ length: Math.ceil(rows.length / stretch) }, (_, at) =>
-    largestOf(rows.slice(at * stretch, (at + 1) * stretch)),
+    largestRequest(rows.slice(at * stretch, (at + 1) * stretch)),
   );
-  const peak = promptSize(largestOf(bars).tokens);
+  const peak = promptSize(largestRequest(bars).tokens);
   return (
     <div
       className="replay-growth"

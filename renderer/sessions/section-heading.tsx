@@ -1,6 +1,6 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { formatTime } from '../../common/format.ts';
-import { groupOf } from '../../common/queue.ts';
+import { sessionGroup } from '../../common/queue.ts';
 import { Button } from '../ui/button.tsx';
 import { confirmDismiss, confirmResume, markAllSeen } from './actions.ts';
 import type { Section } from './sections.ts';
@@ -16,7 +16,7 @@ export function SectionHeading({ section: { group, title, sessions }, folded, on
   const [first] = sessions;
   const ids = sessions.map(({ id }) => id);
   // The session that is being read keeps its place among the unread, but no longer counts as one.
-  const count = sessions.filter((session) => !group || groupOf(session) === group).length;
+  const count = sessions.filter((session) => !group || sessionGroup(session) === group).length;
   const words = (
     <>
       <h2 className="truncate" dir="auto">

@@ -3,7 +3,7 @@ import {
   type Group,
   GROUP_TITLES,
   GROUPS,
-  idsOf,
+  sessionIds,
   inGroups,
   LIVE_GROUPS,
   resumableBatches,
@@ -26,7 +26,7 @@ const folded = (text: string) => text.normalize('NFKD').replace(/\p{M}/gu, '').t
 /** The list is filtered again at every change, and folding all its text anew would be most of that work. */
 const searchables = new WeakMap<Session, { text: string; path: string }>();
 
-function searchableOf(session: Session) {
+function searchableText(session: Session) {
   const { projectDisplayName, projectPath, title, gitBranch, lastUserMessage, agentState, host, repository } =
     session;
   const searchable = searchables.get(session) ?? {
@@ -49,11 +49,11 @@ function searchableOf(session: Session) {
 }
 
 function holds(session: Session, word: string): boolean {
-  const { text, path } = searchableOf(session);
+  const { text, path } = searchableText(session);
   // Ids and paths hold most short words by chance, so they count only from their start or with a slash.
   return (
     text.includes(word) ||
-    (word.length > 3 && idsOf(session).some((id) => id.toLowerCase().startsWith(word))) ||
+    (word.length > 3 && sessionIds(session).some((id) => id.toLowerCase().startsWith(word))) ||
     (/[/\\]/.test(word) && path.includes(word))
   );
 }
@@ -72,7 +72,7 @@ function repositoryTitle({ repository, projectDisplayName, host }: Session): str
 }
 
 /** `held` is an earlier state of one of the sessions, by which its row is placed. */
-export function sectionsOf(
+export function toSections(
   sessions: Session[],
   { held, byRepository }: { held?: Session; byRepository?: boolean } = {},
 ): Section[] {
@@ -80,7 +80,7 @@ export function sectionsOf(
   const placed = sessions.map((session) => (held && session === current ? held : session));
   const teammates = teammatesByLead(sessions);
   const placedIn = inGroups(placed);
-  const membersOf = (group: Group) =>
+  const sessionsIn = (group: Group) =>
     placedIn(group).map((session) => (current && session === held ? current : session));
 
   function section(key: string, group: Group | null, members: Session[]): Section | [] {
@@ -97,7 +97,7 @@ export function sectionsOf(
   }
 
   // A repository stands where its most urgent session would.
-  const repositories = byRepository ? groupBy(LIVE_GROUPS.flatMap(membersOf), repositoryKey) : {};
+  const repositories = byRepository ? groupBy(LIVE_GROUPS.flatMap(sessionsIn), repositoryKey) : {};
   return [
     ...Object.entries<Session[]>(repositories).flatMap(([key, members]) => section(key, null, members)),
     ...GROUPS.slice(byRepository ? LIVE_GROUPS.length : 0).flatMap((group) =>
@@ -105,7 +105,7 @@ export function sectionsOf(
         ? resumableBatches(sessions).flatMap((batch) =>
             section(`lost ${batch[0]?.recoveredAt}`, group, batch),
           )
-        : section(group, group, membersOf(group)),
+        : section(group, group, sessionsIn(group)),
     ),
   ];
 }

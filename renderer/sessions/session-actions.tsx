@@ -15,7 +15,7 @@ import {
   X,
 } from 'lucide-react';
 import { useState } from 'react';
-import { isWaiting, nameOf } from '../../common/queue.ts';
+import { isWaiting, sessionName } from '../../common/queue.ts';
 import type { Session } from '../../common/session.ts';
 import { ReplayButton } from '../replay/session-replays.tsx';
 import { useApp } from '../shell/app-context.ts';
@@ -38,7 +38,7 @@ function StopDialog({ session, onClose }: { session: Session; onClose: () => voi
       <p>
         This ends the agent in{' '}
         <strong>
-          <bdi>{nameOf(session)}</bdi>
+          <bdi>{sessionName(session)}</bdi>
         </strong>{' '}
         (process {session.pid}) and whatever it is doing. The conversation is kept.
       </p>

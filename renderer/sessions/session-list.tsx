@@ -32,9 +32,9 @@ export function SessionList({ ref, ...props }: ListProps) {
   const { mutedProjects, rowClick } = useApp().settings;
   const [folds, setFolds] = useState<Record<string, boolean>>({ scripted: true, closed: false });
   // While the user filters, no match is folded away.
-  const foldOf = ({ key }: Section) => (options.filter ? undefined : folds[key]);
+  const chosenFold = ({ key }: Section) => (options.filter ? undefined : folds[key]);
   const items = sections.flatMap((section): (Section | Session)[] =>
-    foldOf(section) ? [section] : [section, ...section.rows],
+    chosenFold(section) ? [section] : [section, ...section.rows],
   );
   const rows = items.filter((item) => 'id' in item);
   const standAlone = new Set(sections.flatMap(({ sessions }) => sessions));
@@ -144,7 +144,7 @@ export function SessionList({ ref, ...props }: ListProps) {
             <div key={key} {...place}>
               <SectionHeading
                 section={item}
-                folded={foldOf(item)}
+                folded={chosenFold(item)}
                 onToggle={() => setFolds({ ...folds, [item.key]: !folds[item.key] })}
               />
             </div>

@@ -1,24 +1,24 @@
 import { ListChecks, PanelRight, Play, SquareTerminal } from 'lucide-react';
 import { memo, type MouseEvent } from 'react';
-import { previewOf } from '../../common/attention.ts';
-import { groupOf, projectName, teammateName } from '../../common/queue.ts';
+import { previewText } from '../../common/attention.ts';
+import { sessionGroup, projectName, teammateName } from '../../common/queue.ts';
 import type { Session } from '../../common/session.ts';
 import { ChangeMarks } from '../changes/row-marks.tsx';
 import { IconButton } from '../ui/button.tsx';
 import { canJump, confirmResume } from './actions.ts';
 import { CacheCountdown, ContextGauge, costText, doneCount, Elapsed, isNearlyFull } from './figures.tsx';
 import { RunsAs, UserMarks } from './marks.tsx';
-import { lookOf, StateGlyph } from './state-glyph.tsx';
+import { stateLook, StateGlyph } from './state-glyph.tsx';
 
 /** About what a row has room for. A longer reply that ends in a question shows the question. */
 const PREVIEW_LENGTH = 60;
 
 function Preview({ session }: { session: Session }) {
-  const short = previewOf(session, PREVIEW_LENGTH);
+  const short = previewText(session, PREVIEW_LENGTH);
   return (
     <bdi className="session-label truncate">
       {session.host?.reachable === false && 'Unreachable · last seen: '}
-      {short.endsWith('…') ? previewOf(session, 200) : short}
+      {short.endsWith('…') ? previewText(session, 200) : short}
     </bdi>
   );
 }
@@ -75,9 +75,9 @@ export const SessionRow = memo(function SessionRow(props: RowProps) {
     <div
       className="session-row"
       role="gridcell"
-      data-group={groupOf(session)}
+      data-group={sessionGroup(session)}
       data-under-lead={isUnderLead || undefined}
-      data-tone={lookOf(session).tone}
+      data-tone={stateLook(session).tone}
     >
       <StateGlyph session={session} />
       <div className="session-row-line">

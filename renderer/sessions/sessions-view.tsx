@@ -19,7 +19,7 @@ import { confirmDismiss, confirmResume, mark, markAllSeen, undo } from './action
 import { FirstRun } from './first-run.tsx';
 import { HooksOffer, UnreachableHosts } from './list-notices.tsx';
 import { ListToolbar, useListOptions } from './list-toolbar.tsx';
-import { filterSessions, sectionsOf } from './sections.ts';
+import { filterSessions, toSections } from './sections.ts';
 import { SessionDetail, type Tab } from './session-detail.tsx';
 import { SessionList } from './session-list.tsx';
 import type { SessionStore } from './session-store.ts';
@@ -76,7 +76,7 @@ function Sessions({ sessions, destination }: { sessions: Session[]; destination:
   const selected = sessions.find(({ id }) => id === selection.id);
   const held = useHeldPlace(selected);
   const shown = filterSessions(agent ? sessions.filter((each) => each.agent === agent) : sessions, filter);
-  const sections = sectionsOf(shown, { held, byRepository: options.byRepository });
+  const sections = toSections(shown, { held, byRepository: options.byRepository });
   const firstId = sections.find(({ group }) => filter || group !== 'scripted')?.sessions[0]?.id;
   useSeenOnceRead(selected, selection, detail);
 

@@ -8,7 +8,7 @@ import { ApprovalList, askHeading, WhereToAnswer } from './approval-list.tsx';
 import { AskText } from './ask-text.tsx';
 import { Elapsed } from './figures.tsx';
 import { ResumeOffer } from './resume-offer.tsx';
-import { lookOf, StateGlyph } from './state-glyph.tsx';
+import { stateLook, StateGlyph } from './state-glyph.tsx';
 
 function ContextText({ context }: { context: StateContext }) {
   // A reply stands below the card.
@@ -24,7 +24,7 @@ function ignoreSecondClick(event: MouseEvent): void {
 /** What the session is doing, or what it wants of the user. */
 export function StateCard({ session }: { session: Session }) {
   const { state, context } = session.agentState;
-  const { tone, name } = lookOf(session);
+  const { tone, name } = stateLook(session);
   const { data } = useQuery(
     'approvals.list',
     { sessionId: session.id },

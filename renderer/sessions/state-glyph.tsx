@@ -47,7 +47,7 @@ const SLEEPING: Record<Wakes['reason'], Look> = {
   schedule: { icon: Clock, tone: 'neutral', name: 'Scheduled' },
 };
 
-export function lookOf(session: Session): Look {
+export function stateLook(session: Session): Look {
   if (session.host?.reachable === false) return { icon: CloudOff, tone: 'neutral', name: 'Unreachable' };
   if (session.lifecycle === 'resumable') return { icon: RotateCcw, tone: 'neutral', name: 'Can be resumed' };
   if (session.suspended) return { icon: CirclePause, tone: 'neutral', name: 'Suspended' };
@@ -59,6 +59,6 @@ export function lookOf(session: Session): Look {
 
 /** Each state has a shape of its own, so that colour is never the only sign. */
 export function StateGlyph({ session }: { session: Session }) {
-  const { icon: Icon, tone, name } = lookOf(session);
+  const { icon: Icon, tone, name } = stateLook(session);
   return <Icon className="state-glyph" data-tone={tone} role="img" aria-label={name} />;
 }

@@ -25,7 +25,7 @@ interface Draft {
 
 const EMPTY: Draft = { worktree: '', prompt: '' };
 
-const folderOf = ({ worktree, repository, projectPath }: Session) =>
+const startFolder = ({ worktree, repository, projectPath }: Session) =>
   (worktree && repository?.path) || projectPath;
 
 /** Enter starts the session, as in any form. In the prompt it begins a new line, unless Ctrl or ⌘ is held. */
@@ -57,7 +57,7 @@ function NewSessionDialog({ store, draft, change, onStarted, onClose }: FormProp
       .filter(({ host, scripted }) => !host && !scripted)
       .toSorted((a, b) => b.lastActivityAt - a.lastActivityAt),
   );
-  const folders = [...new Set(recent.flatMap((session) => folderOf(session) ?? []))].map((folder) =>
+  const folders = [...new Set(recent.flatMap((session) => startFolder(session) ?? []))].map((folder) =>
     formatPath(folder, status.home),
   );
   const folder = draft.folder ?? folders[0] ?? '';

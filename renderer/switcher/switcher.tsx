@@ -1,13 +1,13 @@
 import './switcher.css';
 import { Search } from 'lucide-react';
 import { type KeyboardEvent, useEffect, useEffectEvent, useState, useSyncExternalStore } from 'react';
-import { previewOf } from '../../common/attention.ts';
-import { agentNames, inQueueOrder, isWaiting, nameOf } from '../../common/queue.ts';
+import { previewText } from '../../common/attention.ts';
+import { agentNames, inQueueOrder, isWaiting, sessionName } from '../../common/queue.ts';
 import type { Session } from '../../common/session.ts';
 import { Elapsed } from '../sessions/figures.tsx';
 import { filterSessions } from '../sessions/sections.ts';
 import type { SessionStore } from '../sessions/session-store.ts';
-import { lookOf, StateGlyph } from '../sessions/state-glyph.tsx';
+import { stateLook, StateGlyph } from '../sessions/state-glyph.tsx';
 import { call } from '../ui/bridge.ts';
 import { toastError } from '../ui/toast.tsx';
 import { useQuery } from '../ui/use-query.ts';
@@ -28,14 +28,14 @@ function Choice({ session, agentName }: { session: Session; agentName: string | 
     <>
       <StateGlyph session={session} />
       <div className="switcher-line">
-        <bdi className="switcher-name truncate">{nameOf(session)}</bdi>
+        <bdi className="switcher-name truncate">{sessionName(session)}</bdi>
         <bdi className="switcher-title truncate">{session.title ?? session.lastUserMessage}</bdi>
         <span className="muted small number">
           <Elapsed session={session} />
         </span>
       </div>
       <div className="switcher-line muted small">
-        <bdi className="switcher-preview truncate">{previewOf(session, 120)}</bdi>
+        <bdi className="switcher-preview truncate">{previewText(session, 120)}</bdi>
         <span className="number">{agentName}</span>
       </div>
     </>
@@ -120,7 +120,7 @@ export function Switcher({ store }: { store: SessionStore }) {
             id={`choice-${position}`}
             role="option"
             aria-selected={session === marked}
-            data-tone={lookOf(session).tone}
+            data-tone={stateLook(session).tone}
             data-waiting={isWaiting(session) || undefined}
             onClick={() => pick(session)}
           >

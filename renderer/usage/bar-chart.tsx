@@ -28,7 +28,7 @@ export const seriesColour = (index: number): string => `var(--chart-${Math.min(i
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 /** The smallest round number that holds `value`, and whose half is round too. */
-function ceilingOf(value: number): number {
+function roundedMaximum(value: number): number {
   const magnitude = 10 ** Math.floor(Math.log10(value || 1));
   return ([1, 2, 3, 4, 6, 8].find((step) => step * magnitude >= value) ?? 10) * magnitude;
 }
@@ -37,7 +37,7 @@ function ceilingOf(value: number): number {
 export function BarChart({ title, bars, format, height, children }: Props) {
   const [chosen, setChosen] = useState<number | null>(null);
   const slots = Math.max(bars.length, MIN_SLOTS);
-  const ceiling = ceilingOf(bars.reduce((most, { values }) => Math.max(most, sum(values)), 0));
+  const ceiling = roundedMaximum(bars.reduce((most, { values }) => Math.max(most, sum(values)), 0));
   const position = Math.min(chosen ?? Infinity, bars.length - 1);
   const bar = bars[position];
   const choose = (index: number) => setChosen(Math.max(0, Math.min(bars.length - 1, index)));

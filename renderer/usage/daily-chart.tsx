@@ -27,7 +27,7 @@ export function byModel(totals: UsageTotals, models: string[], measure: Measure)
   return values;
 }
 
-function daysOf({ daily }: UsageReport, since: string | undefined): string[] {
+function chartDays({ daily }: UsageReport, since: string | undefined): string[] {
   const today = localDate(new Date());
   const first = since ?? daily[0]?.key ?? today;
   const lastUsed = daily.at(-1)?.key ?? today;
@@ -47,7 +47,7 @@ export function DailyChart({
 }) {
   const models = report.totals.modelsUsed;
   const rows = new Map(report.daily.map((row) => [row.key, row]));
-  const bars = daysOf(report, since).map((day) => {
+  const bars = chartDays(report, since).map((day) => {
     const row = rows.get(day);
     return {
       label: formatDay(day),

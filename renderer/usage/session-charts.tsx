@@ -19,7 +19,7 @@ function Charts({ turns, files }: SessionTurns) {
       </EmptyState>
     );
   }
-  const barsOf = (pick: (turn: SessionTurns['turns'][number]) => [number | null, string]) =>
+  const turnBars = (pick: (turn: SessionTurns['turns'][number]) => [number | null, string]) =>
     turns.map((turn, index) => {
       const [value, text] = pick(turn);
       return { label: `Turn ${index + 1}`, text, detail: turn.prompt, values: [value ?? 0] };
@@ -30,7 +30,7 @@ function Charts({ turns, files }: SessionTurns) {
         title="Context by turn"
         height={CHART_HEIGHT}
         format={formatTokens}
-        bars={barsOf(({ contextTokens: tokens }) => [
+        bars={turnBars(({ contextTokens: tokens }) => [
           tokens,
           tokens === null ? 'no reply' : `${formatTokens(tokens)} tokens`,
         ])}
@@ -39,7 +39,7 @@ function Charts({ turns, files }: SessionTurns) {
         title="Cost by turn, at API prices"
         height={CHART_HEIGHT}
         format={formatMoney}
-        bars={barsOf(({ costUsd }) => [costUsd, formatMoney(costUsd)])}
+        bars={turnBars(({ costUsd }) => [costUsd, formatMoney(costUsd)])}
       />
       <section>
         <h3 className="section-title">Files edited</h3>
@@ -57,7 +57,7 @@ function Charts({ turns, files }: SessionTurns) {
   );
 }
 
-function ChartsOf({ id }: { id: string }) {
+function LoadedCharts({ id }: { id: string }) {
   const query = useQuery(
     'usage.turns',
     { id },
@@ -67,5 +67,5 @@ function ChartsOf({ id }: { id: string }) {
 }
 
 export function SessionCharts({ sessionId }: { sessionId: string }) {
-  return <ChartsOf key={sessionId} id={sessionId} />;
+  return <LoadedCharts key={sessionId} id={sessionId} />;
 }

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { waitingSessions } from '../../common/queue.ts';
 import { describeSessions } from '../../main/cli/status.ts';
 import { trayView } from '../../main/desktop/tray-menu.ts';
-import { sectionsOf } from '../../renderer/sessions/sections.ts';
+import { toSections } from '../../renderer/sessions/sections.ts';
 
 const session = (id, attention, stateSince, fields = {}) => ({
   id,
@@ -31,7 +31,7 @@ test('the window, the tray, perch status and jumping have one order', () => {
   const sessions = ordered.toReversed();
   const idsIn = (lines) => lines.flatMap((line) => ids.find((id) => line?.includes(`${id} `)) ?? []);
   const { menu } = trayView({ sessions, resumable: [] }, false, 10);
-  expect(sectionsOf(sessions).flatMap((section) => section.sessions)).toEqual(ordered);
+  expect(toSections(sessions).flatMap((section) => section.sessions)).toEqual(ordered);
   expect(idsIn(menu.map(({ label }) => label))).toEqual(ids);
   expect(idsIn(describeSessions(sessions).split('\n'))).toEqual(ids);
   expect(waitingSessions(sessions)).toEqual(ordered.slice(0, 3));

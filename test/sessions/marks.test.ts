@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { previewOf } from '../../common/attention.ts';
-import { gistOf } from '../../common/gist.ts';
+import { previewText } from '../../common/attention.ts';
+import { replyGist } from '../../common/gist.ts';
 import { inQueueOrder } from '../../common/queue.ts';
 import { isMuted, isNews } from '../../main/alerts/messages.ts';
 import { describeSessions } from '../../main/cli/status.ts';
@@ -11,7 +11,7 @@ import { readRemoteSession } from '../../main/remote/remote-session.ts';
 import { openMarks } from '../../main/sessions/marks-file.ts';
 import { withMarks } from '../../main/sessions/marks.ts';
 import { createSessionTable } from '../../main/sessions/table.ts';
-import { sectionsOf } from '../../renderer/sessions/sections.ts';
+import { toSections } from '../../renderer/sessions/sections.ts';
 import { appendLines, transcriptOf, userLine } from '../support/claude-files.ts';
 import { kill } from '../support/sandbox.ts';
 import { testClock } from '../support/test-clock.ts';
@@ -66,7 +66,7 @@ test('a session with a schedule sleeps once its turn is seen', () => {
     attention: 'sleeping',
     wakes: { reason: 'schedule', at: NOW + 60 },
   });
-  expect(previewOf(table.get('rig/a'), 50)).toMatch(/^Scheduled, next at/);
+  expect(previewText(table.get('rig/a'), 50)).toMatch(/^Scheduled, next at/);
 });
 
 test('seeing never clears a blocked session, and a mark on an unknown one marks none', () => {
@@ -172,7 +172,7 @@ test('the list groups worktrees under their repository, and holds the place of t
     far('fix', 'finished', 2, { ...shop, worktree: 'fix' }),
   ]);
   const outline = (options) =>
-    sectionsOf(table.list().sessions, options).flatMap(({ title, rows }) => [
+    toSections(table.list().sessions, options).flatMap(({ title, rows }) => [
       title,
       ...rows.map(({ id }) => id),
     ]);
@@ -187,7 +187,7 @@ test('the list groups worktrees under their repository, and holds the place of t
   table.mark([held.id], { seen: true });
   expect(outline({ held }).slice(2)).toEqual(['Unread', 'rig/main', 'rig/fix']);
   expect(outline({}).slice(2)).toEqual(['Unread', 'rig/fix', 'Idle', 'rig/main']);
-  expect(previewOf(table.get(held.id), 50)).toBe('Reply of main');
+  expect(previewText(table.get(held.id), 50)).toBe('Reply of main');
 });
 
 test.each([
@@ -198,7 +198,7 @@ test.each([
   [`${'终。'.repeat(30)}要提交吗？`, '… 要提交吗？'],
   ['Why? '.repeat(20) + 'No idea.', `${'Why? '.repeat(5)}Why?…`],
 ])('the gist of %j', (reply, gist) => {
-  expect(gistOf(reply, 30)).toBe(gist);
+  expect(replyGist(reply, 30)).toBe(gist);
 });
 
 test(

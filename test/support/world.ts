@@ -3,7 +3,7 @@ import { parseRegistryEntry } from '../../main/agents/claude/registry-entry.ts';
 import { decodeLine, startDecoding } from '../../main/agents/claude/transcript/read.ts';
 import { signalsFromItems } from '../../main/core/signals-from-items.ts';
 import { apply } from '../../main/core/apply.ts';
-import { viewOf } from '../../main/core/view.ts';
+import { toSession } from '../../main/core/view.ts';
 
 export const MINUTE = 60_000;
 export const BASH = { tool_name: 'Bash', tool_input: { command: 'npm test' } };
@@ -32,7 +32,7 @@ export class World {
     for (const { record, timeline } of apply(this.records, { at: this.now, now: this.now, ...event })) {
       this.records.set(record.id, record);
       this.timeline.push(...timeline.map(({ text }) => text));
-      const { need } = viewOf(record);
+      const { need } = toSession(record);
       if (need) this.needs.set(need.id, need.kind);
     }
     return this;
@@ -108,7 +108,7 @@ export class World {
   }
 
   session(id = 's') {
-    return this.records.has(id) ? viewOf(this.records.get(id)) : undefined;
+    return this.records.has(id) ? toSession(this.records.get(id)) : undefined;
   }
 
   get state() {

@@ -1,3 +1,4 @@
+import { fileName } from '../../../common/file-name.ts';
 import { abridgeAsk, maskAndClip } from '../../../common/ask.ts';
 import type { ToolCall } from '../../../common/items.ts';
 import { type Json, listOf, objectOf, textOf } from '../../../common/json.ts';
@@ -25,10 +26,8 @@ const TOOLS = new Map<string, [verb: string, argument: string, does?: ToolCall['
   ['write_todos', ['Updating the todos', '']],
 ]);
 
-export const fileName = (file: string): string => file.replace(/^.*[/\\]/s, '');
-
 /** A call's `input` begins with the name of its tool. */
-export const toolOf = ({ input }: ToolCall): string => input.slice(0, input.indexOf('\n'));
+export const calledTool = ({ input }: ToolCall): string => input.slice(0, input.indexOf('\n'));
 
 const shortLine = (text: string) => oneLine(maskAndClip(text, 560), 140);
 const marked = (sign: string, text: unknown) =>

@@ -1,10 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
+import { fileName } from '../../../common/file-name.ts';
 import type { ItemContent, ItemOf, ToolCall } from '../../../common/items.ts';
 import { type Json, listOf, objectOf, textOf } from '../../../common/json.ts';
 import type { Dialog } from '../../../common/signal.ts';
 import type { ProgressItem } from '../../../common/summary.ts';
 import { oneLine } from '../../../common/text.ts';
-import { fewWords, fileName, permissionDialog, planDialog, questionDialog } from './dialogs.ts';
+import { fewWords, permissionDialog, planDialog, questionDialog } from './dialogs.ts';
 
 const TOOLS = new Map<string, { verb: string; does?: ToolCall['does'] }>([
   ['bash', { verb: 'Running' }],

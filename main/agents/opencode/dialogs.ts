@@ -18,8 +18,6 @@ export interface Action {
 
 export const fewWords = (text: string): string => oneLine(maskAndClip(text, 400), 100);
 
-export const fileName = (file: string): string => file.split(/[/\\]/).at(-1) ?? file;
-
 const dialog = (state: Dialog['state'], label: string, whole: Ask): Dialog => ({
   state,
   label,

@@ -1,10 +1,11 @@
+import { fileName } from '../../../common/file-name.ts';
 import { maskAndClip } from '../../../common/ask.ts';
 import { type Json, listOf, objectOf, textOf } from '../../../common/json.ts';
 import type { Observation } from '../../../common/observation.ts';
 import type { Dialog, Signal } from '../../../common/signal.ts';
 import type { HookDelivery } from '../agent.ts';
 import { findRoot } from './database.ts';
-import { fileName, permissionDialog, planDialog, questionDialog } from './dialogs.ts';
+import { permissionDialog, planDialog, questionDialog } from './dialogs.ts';
 import { errorText, isAbort } from './messages.ts';
 import { presence, shared } from './presence.ts';
 import { sessionId } from './transcripts.ts';

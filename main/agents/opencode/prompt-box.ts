@@ -7,14 +7,14 @@ const DIALOG = /\S {2,}esc(?: |$)/;
 const TITLE_LENGTH = 37;
 
 /** Every command loads this file, and `string-width` would add 20 ms to each. */
-const widthOf = (character: string) =>
+const columnWidth = (character: string) =>
   /[\p{Mn}\p{Me}\p{Cf}]/u.test(character) ? 0 : eastAsianWidth(character.codePointAt(0) ?? 0);
 
 /** What stands in these columns of a line. The sidebar is to their right. */
 function between(line: string, first: number, end: number): string {
   let column = 0;
   return Array.from(line)
-    .filter((character) => (column += widthOf(character)) > first && column <= end)
+    .filter((character) => (column += columnWidth(character)) > first && column <= end)
     .join('');
 }
 

@@ -1,3 +1,4 @@
+import { fileName } from '../../../common/file-name.ts';
 import { type Json, textOf } from '../../../common/json.ts';
 import type { PromptKind } from '../../../common/replay.ts';
 import { oneLine } from '../../../common/text.ts';
@@ -16,8 +17,6 @@ export interface Tracked {
   /** The instruction files in it, without the client's words around them. */
   instructions: string | null;
 }
-
-export const fileName = (path: string): string => path.split(/[/\\]/).at(-1) ?? path;
 
 export function track(kind: PromptKind, text: string): Tracked {
   const plain = { kind, hash: hashJson(kind + text), text, subject: null, label: null, instructions: null };

@@ -1,3 +1,4 @@
+import { fileName } from '../../../common/file-name.ts';
 import { maskAndClip } from '../../../common/ask.ts';
 import { type Json, textOf } from '../../../common/json.ts';
 import { oneLine } from '../../../common/text.ts';
@@ -23,7 +24,7 @@ export const toolName = (tool: string): string => tool.replace(/^mcp__(.+?)__/, 
 
 /** The few words that tell one call of a tool from another. */
 export function callSubject(input: Json): string {
-  const file = editedFile(input).split(/[/\\]/).at(-1);
+  const file = fileName(editedFile(input));
   const words = file || SUBJECT_KEYS.map((key) => textOf(input[key])).find(Boolean) || '';
   return oneLine(maskAndClip(words, 400), 100);
 }

@@ -1,9 +1,9 @@
+import { fileName } from '../../../common/file-name.ts';
 import type { Difference } from '../../../common/replay-comparison.ts';
 import type { Analysis, TrackedTurn } from '../analysis/analyse.ts';
 import { partName } from '../analysis/part-costs.ts';
 import type { Part } from '../analysis/parts.ts';
 import { listSettings } from '../analysis/settings.ts';
-import { fileName } from '../analysis/tracked.ts';
 import { areAlike, comparableText, withoutNoise } from './comparable.ts';
 import { matchByKeys, matchInOrder, type Pair } from './match.ts';
 

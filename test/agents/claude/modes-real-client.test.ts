@@ -282,9 +282,10 @@ describe.skipIf(!hasPackages('tmux'))('the real client', { tags: ['release'], ti
       ...box.readJson(config),
       projects: { [client.project()]: { hasTrustDialogAccepted: true } },
     });
+    // A background shell has a process group of its own, so this one ends itself when the client has gone.
     client.api.on(
       'Start the server',
-      toolCall('Bash', { command: 'tail -f /dev/null', run_in_background: true }),
+      toolCall('Bash', { command: 'tail -f /dev/null --pid=$PPID', run_in_background: true }),
       { text: 'Started.' },
     );
     const pane = await client.start({
@@ -296,7 +297,7 @@ describe.skipIf(!hasPackages('tmux'))('the real client', { tags: ['release'], ti
     await check(id, 'answer shown, accept edits on, one background shell', {
       ...FINISHED,
       permissionMode: 'acceptEdits',
-      backgroundShells: ['tail -f /dev/null'],
+      backgroundShells: ['tail -f /dev/null --pid=$PPID'],
     });
     await pane.press('BTab');
     await check(id, 'mode changed', FINISHED);

@@ -10,7 +10,7 @@ import { jobIdFor, wasStoppedSince } from '../jobs.ts';
 import { readPermissionMode } from '../permission-mode.ts';
 import { inProcessTeammate, memberName } from '../teams.ts';
 import { homeHolding } from '../transcript/paths.ts';
-import { speakerOf } from '../transcript/prompts.ts';
+import { whoSpoke } from '../transcript/prompts.ts';
 
 export const MAX_PROMPT = 500;
 export const MAX_REPLY = 1000;
@@ -140,7 +140,7 @@ function eventSignals(name: string, payload: Json, at: number): Signal[] | null 
           kind: 'prompt',
           at,
           promptId,
-          text: prompt && speakerOf(prompt) === 'user' ? maskAndClip(prompt, MAX_PROMPT) : null,
+          text: prompt && whoSpoke(prompt) === 'user' ? maskAndClip(prompt, MAX_PROMPT) : null,
         },
       ];
     }

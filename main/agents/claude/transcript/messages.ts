@@ -6,7 +6,7 @@ import { contentBlocks, textsIn } from '../../../traffic/anthropic/api-request.t
 import { isCount } from '../../../traffic/anthropic/usage.ts';
 import { decodeResult, progressFromCall, toolCall } from './calls.ts';
 import { decodeAutoContinue, decodeLimit } from './limits.ts';
-import { agentMessage, isInterruption, speakerOf, tagged, typedCommand } from './prompts.ts';
+import { agentMessage, isInterruption, whoSpoke, tagged, typedCommand } from './prompts.ts';
 import { realModel } from './responses.ts';
 
 /** The line of the latest command that the user ran with `!`, whose output comes on the next. */
@@ -65,12 +65,12 @@ function decodeMessage(blocks: Json[], line: Json, isSubagent: boolean, state: S
   if (line.isCompactSummary === true || (line.isMeta === true && (origin ?? 'human') === 'human'))
     return parts[0]?.startsWith('Stop hook feedback') ? [{ kind: 'sent-back' }] : [];
 
-  const written = parts.filter((part) => speakerOf(part, origin) !== 'client');
+  const written = parts.filter((part) => whoSpoke(part, origin) !== 'client');
   const text = written.join('\n') || (blocks.some(({ type }) => type === 'image') ? '[image]' : '');
   if (!text) return parts.flatMap((part) => fromClient(part, line, state));
 
   const turnId = textOf(line.promptId) ?? undefined;
-  const speaker = speakerOf(text, origin);
+  const speaker = whoSpoke(text, origin);
   // A subagent's brief stands where a prompt would.
   if (speaker === 'agent' || (isSubagent && origin !== 'human'))
     return [{ kind: 'prompt', from: 'agent', turnId, ...agentMessage(text) }];

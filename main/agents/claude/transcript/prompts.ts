@@ -29,7 +29,7 @@ export const typedCommand = (echo: string): string =>
   `${tagged(echo, 'command-name') ?? ''} ${tagged(echo, 'command-args') ?? ''}`.trim();
 
 /** Who wrote a message. `origin` is the client's own word for it, which older clients and hooks lack. */
-export function speakerOf(text: string, origin: string | null = null): Speaker {
+export function whoSpoke(text: string, origin: string | null = null): Speaker {
   if (OF_THE_CLIENT.test(text) || isInterruption(text)) return 'client';
   if (origin !== 'human' && OF_AN_AGENT.test(text)) return 'agent';
   return origin === null ? 'user' : (ORIGINS.get(origin) ?? 'client');

@@ -58,15 +58,15 @@ export function decodeHook(body: unknown, delivery: HookDelivery): Observation[]
   const { at } = delivery;
   const place = placeFacts(payload, threadId, delivery);
   // A subagent's hooks name its session, but a side chat's name only the side chat.
-  const sideOf = place.transcriptPath && readOpening(place.transcriptPath)?.rootId;
-  const agent = textOf(payload.agent_id) ?? (sideOf ? threadId : null);
-  const sessionId = sessionIdFor(sideOf || threadId);
+  const rootId = place.transcriptPath && readOpening(place.transcriptPath)?.rootId;
+  const agent = textOf(payload.agent_id) ?? (rootId ? threadId : null);
+  const sessionId = sessionIdFor(rootId || threadId);
   const sender = delivery.sender && { ...delivery.sender, shared: true };
   const model = agent ? null : textOf(payload.model);
   const facts = {
     cwd: textOf(payload.cwd) ?? undefined,
     model: model ? oneLine(model) : undefined,
-    ...(!sideOf && place),
+    ...(!rootId && place),
   };
   // This comes a minute after a terminal has gone, and also when a resume reloads the thread. So it counts only
   // where Perch cannot see the process for itself.

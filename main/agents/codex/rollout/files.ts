@@ -125,14 +125,14 @@ export const createdMs = (threadId: string): number =>
 /** The id that ends a file's name sorts by age, which its local time need not. */
 export const rolloutIdIn = (file: string): string => file.slice(-42, -'.jsonl'.length);
 
-const rolloutsOf = (files: string[], threadId: string): string[] =>
+const threadRollouts = (files: string[], threadId: string): string[] =>
   files
     .filter((file) => file.includes(threadId) && threadIdIn(file) === threadId)
     .toSorted((a, b) => (rolloutIdIn(a) < rolloutIdIn(b) ? -1 : 1));
 
 /** The rollout that the thread writes to, of those among `files`. */
 export const newestRollout = (files: string[], threadId: string): string | undefined =>
-  rolloutsOf(files, threadId).at(-1);
+  threadRollouts(files, threadId).at(-1);
 
 const chains = new Map<string, string[]>();
 
@@ -142,7 +142,7 @@ export function rolloutsUpTo(file: string): string[] {
   if (!threadId || threadId === rolloutIdIn(file)) return [file];
   const isEarlier = (other: string) => rolloutIdIn(other) < rolloutIdIn(file);
   const chain = chains.get(file) ?? [
-    ...rolloutsOf(allFiles(homeAround(file)), threadId).filter(isEarlier),
+    ...threadRollouts(allFiles(homeAround(file)), threadId).filter(isEarlier),
     file,
   ];
   chains.set(file, chain);

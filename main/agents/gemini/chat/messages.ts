@@ -33,13 +33,13 @@ const ENDINGS: [notice: RegExp, Outcome][] = [
 const ABORT = /Operation cancelled by user/;
 const TODO_STATES = ['pending', 'in_progress', 'completed'] as const;
 
-export const timeOf = (value: unknown): number | null => Date.parse(textOf(value) ?? '') || null;
+export const parseTime = (value: unknown): number | null => Date.parse(textOf(value) ?? '') || null;
 
-const partsOf = (content: unknown): Json[] =>
+const contentParts = (content: unknown): Json[] =>
   (Array.isArray(content) ? content : [content]).map((part) => (isObject(part) ? part : { text: part }));
 
 export const textIn = (content: unknown): string =>
-  partsOf(content)
+  contentParts(content)
     .flatMap(({ text, thought }) => (typeof text === 'string' && !thought && !CONTEXT.test(text) ? text : []))
     .join('');
 
@@ -52,13 +52,13 @@ const turnEnded = (outcome: Outcome, text: string | null): Piece => ({
 });
 
 function userPieces(message: Json, state: ChatState): Piece[] {
-  if (partsOf(message.content).some((part) => part.functionResponse)) {
+  if (contentParts(message.content).some((part) => part.functionResponse)) {
     state.awaitsModel = !state.justCancelled;
     return [];
   }
   // `content` also has the files that the prompt mentions, or what a custom command stands for.
   const text = textIn(message.displayContent ?? message.content);
-  if (!text.trim() && partsOf(message.content).every((part) => 'text' in part)) return [];
+  if (!text.trim() && contentParts(message.content).every((part) => 'text' in part)) return [];
   const [, command, output = ''] = OWN_COMMAND.exec(text) ?? [];
   if (command !== undefined) {
     const callId = String(message.id);
@@ -72,7 +72,7 @@ function userPieces(message: Json, state: ChatState): Piece[] {
 }
 
 function resultPiece(call: Json, callId: string): Piece {
-  const responses = partsOf(call.result).map(({ functionResponse }) => objectOf(functionResponse));
+  const responses = contentParts(call.result).map(({ functionResponse }) => objectOf(functionResponse));
   const own = responses.find(({ id }) => id === callId) ?? responses[0];
   const { output, error } = objectOf(own?.response);
   const text = (textOf(output) ?? textOf(error) ?? '').replace(
@@ -119,7 +119,7 @@ function callPieces(recorded: Json, messageMs: number, readPlan: (args: Json) =>
     const about = { callId: id, type: call.subagentType, description: call.subject };
     closing.push({ kind: 'subagent', name: `${id}:subagent`, id: subagent, state: 'ended', ...about });
   }
-  const atMs = Math.max(messageMs + 1, timeOf(recorded.timestamp) ?? 0);
+  const atMs = Math.max(messageMs + 1, parseTime(recorded.timestamp) ?? 0);
   return [opening, ...closing.map((piece) => ({ ...piece, atMs }))];
 }
 
@@ -134,7 +134,7 @@ function modelPieces(message: Json, state: ChatState, readPlan: (args: Json) => 
     .flatMap(({ subject, description }) => [textOf(subject) ?? [], textOf(description) ?? []].flat())
     .join('\n\n');
   const calls = listOf(toolCalls).flatMap((call) =>
-    callPieces(objectOf(call), timeOf(message.timestamp) ?? 0, readPlan),
+    callPieces(objectOf(call), parseTime(message.timestamp) ?? 0, readPlan),
   );
   const pieces: Piece[] = [];
   if (thinking) pieces.push({ kind: 'thinking', name: 'thinking', text: thinking });

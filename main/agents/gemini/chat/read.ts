@@ -6,7 +6,7 @@ import { splitSessionId } from '../../../../common/session-id.ts';
 import { readJson } from '../../../system/files.ts';
 import { readLines } from '../../../system/lines.ts';
 import { bytesAt, projectRoot } from './files.ts';
-import { type ChatState, messagePieces, type Piece, textIn, timeOf } from './messages.ts';
+import { type ChatState, messagePieces, type Piece, textIn, parseTime } from './messages.ts';
 
 const CONTEXT_WINDOW = 2 ** 20;
 const MAX_PLAN_BYTES = 2 ** 18;
@@ -50,7 +50,7 @@ function readPlan({ source, sessionId }: Transcript, args: Json): string {
 }
 
 function decodeMessage(message: Json, state: ChatState, transcript: Transcript): Item[] | null {
-  const [id, atMs, { subagentId }] = [textOf(message.id), timeOf(message.timestamp), transcript];
+  const [id, atMs, { subagentId }] = [textOf(message.id), parseTime(message.timestamp), transcript];
   const counts = objectOf(message.tokens);
   if (!id || !COUNTS.every((name) => isCount(counts[name] ?? 0))) return null;
   if (state.phase === 'copying') return [];
@@ -85,7 +85,7 @@ const factsItem = (facts: TranscriptFacts, atMs: number | null = null): Item => 
 
 /** A later client adds the summary to a session that has long ended, so a change's time says nothing. */
 function decodeMetadata({ summary, startTime }: Json, { subagentId }: Transcript): Item[] {
-  const [text, atMs] = [textOf(summary), timeOf(startTime)];
+  const [text, atMs] = [textOf(summary), parseTime(startTime)];
   if (subagentId || !(text || atMs)) return [];
   return [factsItem(text ? { title: { text, custom: false } } : {}, atMs)];
 }
@@ -127,10 +127,10 @@ function* readWhole(transcript: Transcript, from: string | null): Generator<Chun
 
 /** A reply is first written without its calls, when it reads like the end of the turn. */
 function withoutFalseEnds(items: Item[]): Item[] {
-  const messageOf = ({ key }: Item) => key.slice(0, key.indexOf(':'));
-  const calling = new Set(items.filter(({ kind }) => kind === 'call').map(messageOf));
+  const messageId = ({ key }: Item) => key.slice(0, key.indexOf(':'));
+  const calling = new Set(items.filter(({ kind }) => kind === 'call').map(messageId));
   return items.filter(
-    (item) => item.kind !== 'turn-ended' || item.outcome !== 'finished' || !calling.has(messageOf(item)),
+    (item) => item.kind !== 'turn-ended' || item.outcome !== 'finished' || !calling.has(messageId(item)),
   );
 }
 

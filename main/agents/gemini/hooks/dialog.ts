@@ -1,3 +1,5 @@
+import path from 'node:path';
+import { fileName } from '../../../../common/file-name.ts';
 import { checksum } from '../../../../common/checksum.ts';
 import type { ItemOf, ToolCall } from '../../../../common/items.ts';
 import { type Json, textOf } from '../../../../common/json.ts';
@@ -5,16 +7,17 @@ import type { Ask } from '../../../../common/session.ts';
 import type { Dialog, Signal } from '../../../../common/signal.ts';
 import type { SessionPlace } from '../../agent.ts';
 import { lastItem, openCalls } from '../chat/open-calls.ts';
-import { describeDialog, fileName, SHELL, toolCall, toolOf } from '../tool-calls.ts';
+import { describeDialog, SHELL, toolCall, calledTool } from '../tool-calls.ts';
 
 // The hook that announces a dialog names no call and no subagent, and leaves out questions and plans. The chat has
 // all of that, and is written first.
 
 /** All that both a call and its dialog show of what is asked. */
 export function dialogKey(call: ToolCall): string {
-  const tool = toolOf(call);
+  const tool = calledTool(call);
   if (tool === SHELL) return `exec ${checksum(call.subject.trim())}`;
-  if (call.does === 'edit') return `edit ${checksum(fileName(call.subject))}`;
+  // Either may give the path in full or in part, so both are cut at any separator.
+  if (call.does === 'edit') return `edit ${checksum(path.win32.basename(call.subject))}`;
   return call.does === 'ask' ? tool : call.uses?.kind === 'mcp' ? 'mcp' : 'info';
 }
 

@@ -6,7 +6,7 @@ import type { Signal } from '../../../../common/signal.ts';
 import { isSameFolder } from '../../../system/folders.ts';
 import type { HookDelivery, SessionPlace } from '../../agent.ts';
 import { perchId, typedInputs } from '../chat/files.ts';
-import { timeOf } from '../chat/messages.ts';
+import { parseTime } from '../chat/messages.ts';
 import { lastItem } from '../chat/open-calls.ts';
 import { toolCall } from '../tool-calls.ts';
 import { dialogKey, dialogSignals } from './dialog.ts';
@@ -19,7 +19,7 @@ const filePath = (value: unknown) =>
   typeof value === 'string' && value && value.length <= 4096 && !value.includes('\0') ? value : null;
 
 /** Null unless the payload names a chat in a watched home. */
-function placeOf(id: string, payload: Json, { homes }: HookDelivery): SessionPlace | null {
+function findSessionPlace(id: string, payload: Json, { homes }: HookDelivery): SessionPlace | null {
   const named = filePath(payload.transcript_path);
   const file = named && path.resolve(named);
   if (!file || path.basename(path.dirname(file)) !== 'chats') return null;
@@ -73,8 +73,8 @@ export function decodeHook(json: unknown, delivery: HookDelivery): Observation[]
   if (!textOf(name)) throw new Error('hook_event_name must be a text.');
   const [sessionId, { sender }] = [perchId(ownId), delivery];
   // The chat's times are the client's, so only the client's time puts the event in order with them.
-  const at = Math.min(timeOf(payload.timestamp) ?? Infinity, delivery.at);
-  const place = placeOf(sessionId, payload, delivery);
+  const at = Math.min(parseTime(payload.timestamp) ?? Infinity, delivery.at);
+  const place = findSessionPlace(sessionId, payload, delivery);
   const starts = name === 'SessionStart' ? (source === 'resume' ? 'resumed' : 'new') : undefined;
   // `/resume` runs no hook, so any prompt may be the first sign that the client has changed sessions.
   const opens = name === 'BeforeAgent' ? 'resumed' : starts;

@@ -2,7 +2,7 @@ import { maxBy } from 'es-toolkit';
 import type { ItemOf } from '../../../../common/items.ts';
 import type { Host, KnownSession } from '../../agent.ts';
 import { openCalls } from '../chat/open-calls.ts';
-import { SHELL, toolOf } from '../tool-calls.ts';
+import { SHELL, calledTool } from '../tool-calls.ts';
 
 const SHELLS = /^(bash|bwrap|sandbox-exec|powershell|pwsh)$/;
 /** The client puts the first before each of the model's commands. On Windows, it puts the second after a hook's. */
@@ -19,7 +19,7 @@ const unwrapped = (command: string) =>
 /** The call that a shell with this command line runs, and those before it in its response, which come first. */
 function pastTheirDialogs(calls: ItemOf<'call'>[], line: string): string[] {
   const running = calls.filter(
-    ({ call }) => toolOf(call) === SHELL && words(line).includes(words(unwrapped(call.subject))),
+    ({ call }) => calledTool(call) === SHELL && words(line).includes(words(unwrapped(call.subject))),
   );
   // `make` is also part of `make test`.
   const longest = maxBy(running, ({ call }) => call.subject.length);
