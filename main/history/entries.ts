@@ -1,6 +1,7 @@
 import type { CallEntry } from '../../common/conversation.ts';
 import { maskCredentials } from '../../common/credentials.ts';
 import type { Item, ItemOf, Speaker, ToolCall } from '../../common/items.ts';
+import { withoutJsonEscapes } from '../../common/search-words.ts';
 import type { Ask } from '../../common/session.ts';
 import { clip } from '../../common/text.ts';
 import type { HistoryDatabase } from './database.ts';
@@ -202,7 +203,7 @@ function saveResult(
     isAnswer ? keptText(result.text) : null,
     call.id,
   );
-  index(database, call.id, 1, maskCredentials(result.text));
+  index(database, call.id, 1, withoutJsonEscapes(maskCredentials(result.text)));
 }
 
 /** Marks the session's own entries from the first that `where` picks. */

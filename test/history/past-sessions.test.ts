@@ -84,6 +84,41 @@ describe('search', () => {
       expect((await search('迁移'))[0].match.parts.slice(0, 2)).toEqual(['数据库', '迁移']);
     }));
 
+  test.each([
+    [
+      'TypeError: total is',
+      'API Error: 500 {"stack":"at cart\\nTypeError: total is null"}',
+      'TypeError: total is',
+    ],
+    ['cannot read', JSON.stringify({ log: 'at cart\r\n\tcannot read' }, null, 2), 'cannot read'],
+    ['C:\\new\\table', JSON.stringify({ file: 'C:\\new\\table.ts' }), 'C:\\\\new\\\\table'],
+    ['table', 'C:\\new\\table.ts', 'table'],
+    ['ENOENT', '\x1b[31mENOENT\x1b[0m', 'ENOENT'],
+    ['ΣΦΑΛΜΑ ΛΟΓΟΣ', 'σφάλμα λόγος', 'σφάλμα λόγος'],
+    ['счет', 'Счёт', 'Счёт'],
+    ['迁移', '{"error": "\\u6570\\u636e\\u8fc1\\u79fb"}', undefined],
+  ])('finds %j in the output %j', async (text, output, marked) => {
+    const box = sandbox();
+    transcriptOf(box, 's').append(
+      prompt('Go'),
+      toolUse('t', 'Bash', { command: 'x' }),
+      toolResult('t', output),
+    );
+    const history = historyOf(box);
+    await history.refresh();
+    const { sessions } = await history.search({ text, limit: 1 });
+    expect(sessions.map(({ id, match }) => [id, match.parts[1]])).toEqual([['s', marked]]);
+  });
+
+  test('takes in an output with millions of escapes', async () => {
+    const box = sandbox();
+    const output = JSON.stringify({ log: `${'\n'.repeat(4e6)} walrus` });
+    transcriptOf(box, 's').append(toolUse('t', 'Bash', { command: 'x' }), toolResult('t', output));
+    const history = historyOf(box);
+    await history.refresh();
+    expect(await history.found('walrus')).toEqual(['s']);
+  });
+
   test('takes any text as words, and refuses only one that is too long', () =>
     searching(async (search) => {
       const unit = fc.constantFrom(

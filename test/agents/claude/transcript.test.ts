@@ -21,6 +21,7 @@ test.each([
   [prompt('<div> is broken'), ['user: <div> is broken']],
   [prompt([text('<ide_opened_file>a.ts</ide_opened_file>'), text('Why?')]), ['user: Why?']],
   [prompt([{ type: 'image' }]), ['user: [image]']],
+  [prompt([{ type: 'document' }]), ['user: [document]']],
   [
     prompt(
       '<command-message>notes</command-message>\n<command-name>/notes</command-name>\n<command-args>v2</command-args>',

@@ -108,3 +108,11 @@ test('agrees with ccusage on the recordings, and on every price', { tags: ['rele
   expect(days(ours, Number).length).toBeGreaterThan(priced.length);
   expect(days(ours, Number)).toEqual(days(theirs, (usd) => expect.closeTo(usd, 6)));
 });
+
+test('finds a word that a tool printed in colour', async () => {
+  const box = sandbox();
+  const result = [{ functionResponse: { id: 'c', response: { output: '\x1b[31mENOENT\x1b[0m' } } }];
+  const call = { id: 'c', name: 'run_shell_command', args: { command: 'ls' }, status: 'success', result };
+  box.write(`${CHAT}l`, lines([HEADER, prompt('1', 'List it'), reply('2', { toolCalls: [call] })]));
+  expect(await (await read(box)).found('ENOENT')).toEqual([`gemini:${ID}`]);
+});

@@ -66,7 +66,8 @@ function decodeMessage(blocks: Json[], line: Json, isSubagent: boolean, state: S
     return parts[0]?.startsWith('Stop hook feedback') ? [{ kind: 'sent-back' }] : [];
 
   const written = parts.filter((part) => whoSpoke(part, origin) !== 'client');
-  const text = written.join('\n') || (blocks.some(({ type }) => type === 'image') ? '[image]' : '');
+  const attached = blocks.find(({ type }) => type === 'image' || type === 'document');
+  const text = written.join('\n') || (attached ? `[${attached.type}]` : '');
   if (!text) return parts.flatMap((part) => fromClient(part, line, state));
 
   const turnId = textOf(line.promptId) ?? undefined;

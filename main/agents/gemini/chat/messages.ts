@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { ItemContent } from '../../../../common/items.ts';
 import { isObject, type Json, listOf, objectOf, textOf } from '../../../../common/json.ts';
 import type { Outcome } from '../../../../common/signal.ts';
@@ -64,7 +65,7 @@ function userPieces(message: Json, state: ChatState): Piece[] {
     const callId = String(message.id);
     return [
       { kind: 'call', name: 'call', call: { ...toolCall(callId, SHELL, { command }), byUser: true } },
-      { kind: 'result', name: 'result', callId, outcome: 'ok', text: output },
+      { kind: 'result', name: 'result', callId, outcome: 'ok', text: stripVTControlCharacters(output) },
     ];
   }
   Object.assign(state, { awaitsModel: true, justCancelled: false });
@@ -75,7 +76,7 @@ function resultPiece(call: Json, callId: string): Piece {
   const responses = contentParts(call.result).map(({ functionResponse }) => objectOf(functionResponse));
   const own = responses.find(({ id }) => id === callId) ?? responses[0];
   const { output, error } = objectOf(own?.response);
-  const text = (textOf(output) ?? textOf(error) ?? '').replace(
+  const text = stripVTControlCharacters(textOf(output) ?? textOf(error) ?? '').replace(
     /^<untrusted_context>\n|\n<\/untrusted_context>$/g,
     '',
   );
