@@ -25,7 +25,7 @@ export function indexedWords(text: string): string {
 
 /** Without a bound on the escapes, a huge value would overflow the stack. */
 const JSON_FIELD_WITH_ESCAPES =
-  // oxlint-disable-next-line no-control-regex
+  // oxlint-disable-next-line no-control-regex -- JSON allows none of them in a string.
   /": ?("[^"\\\0-\x1f]*(?:\\(?:["\\/bfnrt]|u[\da-fA-F]{4})[^"\\\0-\x1f]*){1,50000}")/g;
 
 /** Many tools answer in JSON, whose escapes join a line's first word to an `n`, and hide letters as numbers. */
