@@ -10,3 +10,12 @@ export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? val
 
 /** Null for anything but a string with something in it. */
 export const textOf = (value: unknown): string | null => (typeof value === 'string' && value ? value : null);
+
+const MAX_DEPTH = 8;
+
+/** The strings in a value, as they were written rather than as JSON escapes them. */
+export function textsWithin(value: unknown, depth = 0): string[] {
+  if (typeof value === 'string') return [value];
+  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
+  return Object.values(value).flatMap((inner) => textsWithin(inner, depth + 1));
+}

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { abridgeAsk, maskAndClip } from '../../../common/ask.ts';
 import type { ToolCall } from '../../../common/items.ts';
-import { type Json, listOf, objectOf, textOf } from '../../../common/json.ts';
+import { type Json, listOf, objectOf, textOf, textsWithin } from '../../../common/json.ts';
 import type { Ask } from '../../../common/session.ts';
 import type { Dialog } from '../../../common/signal.ts';
 import { oneLine } from '../../../common/text.ts';
@@ -58,14 +58,10 @@ function questionCall(id: string, input: Json): ToolCall {
 
 type Permission = Omit<Extract<Ask, { kind: 'permission' }>, 'kind' | 'cut'>;
 
-function permissionCall(
-  call: Omit<ToolCall, 'input' | 'dialog'>,
-  shown: Permission,
-  words: string,
-): ToolCall {
+function permissionCall(call: Omit<ToolCall, 'dialog'>, shown: Permission, words: string): ToolCall {
   const label = `Allow ${[oneLine(shown.tool, 60), words].filter(Boolean).join(': ')}?`;
   const whole: Ask = { kind: 'permission', cut: false, ...shown };
-  return { ...call, input: shown.text, dialog: dialog(whole, 'needs_permission', label) };
+  return { ...call, dialog: dialog(whole, 'needs_permission', label) };
 }
 
 /** `diff` is a patch in Codex's own format, or a unified diff. */
@@ -73,7 +69,11 @@ export function editCall(id: string, file: string, diff: string): ToolCall {
   const name = brief(path.basename(file));
   const text = `${file}\n${diff.replace(/^\*\*\* (Begin|End) Patch\n?/gm, '')}`;
   const shown = { tool: 'Edit', format: 'diff', title: file, text } as const;
-  return permissionCall({ id, label: `Editing ${name}`, subject: file, does: 'edit' }, shown, name);
+  return permissionCall(
+    { id, label: `Editing ${name}`, subject: file, does: 'edit', input: text },
+    shown,
+    name,
+  );
 }
 
 /** A call as a hook or a rollout names it. `folder` is the session's. */
@@ -86,7 +86,8 @@ export function toolCall(id: string, name: string, input: Json, folder: string |
     const description = textOf(input.justification ?? input.description) ?? undefined;
     const shown = { tool: 'Shell', format: 'command', text: command, description } as const;
     const words = brief(command);
-    return permissionCall({ id, label: `Running ${words}`, subject: command, does: 'other' }, shown, words);
+    const call = { id, label: `Running ${words}`, subject: command, does: 'other' } as const;
+    return permissionCall({ ...call, input: [command, description ?? []].flat().join('\n') }, shown, words);
   }
   const subject = SUBJECTS.map((key) => textOf(input[key])).find(Boolean) ?? '';
   const server = /^mcp__(.+?)__/.exec(name)?.[1];
@@ -101,6 +102,7 @@ export function toolCall(id: string, name: string, input: Json, folder: string |
       label: delegation || [`Using ${tool}`, brief(subject)].filter(Boolean).join(': '),
       subject,
       does: delegation ? 'delegate' : 'other',
+      input: [name, ...textsWithin(input)].join('\n'),
       uses: server ? { kind: 'mcp', name: server } : undefined,
     },
     { tool, format: 'text', text: JSON.stringify(input, null, 2) },
@@ -133,6 +135,8 @@ export function scriptCall(id: string, script: string, folder: string | null): T
     ? first.label + (tools.length > 1 ? ` and ${tools.length - 1} more` : '')
     : 'Running a script';
   const shown = { tool: 'Script', format: 'text', text: script } as const;
-  const call = { id, label, subject: first?.subject ?? '', does: 'other', uses: first?.uses } as const;
+  // In the script's strings, an escape would join a line's first word to an `n`.
+  const input = script.replace(/\\[^]/g, (escape) => (/[nrt]/.test(escape) ? ' ' : escape));
+  const call = { id, label, subject: first?.subject ?? '', does: 'other', input, uses: first?.uses } as const;
   return permissionCall(call, shown, brief(call.subject || (name ?? '')));
 }

@@ -1,7 +1,7 @@
 import { fileName } from '../../../common/file-name.ts';
 import { abridgeAsk, maskAndClip } from '../../../common/ask.ts';
 import type { ToolCall } from '../../../common/items.ts';
-import { type Json, listOf, objectOf, textOf } from '../../../common/json.ts';
+import { type Json, listOf, objectOf, textOf, textsWithin } from '../../../common/json.ts';
 import type { Ask, Question } from '../../../common/session.ts';
 import type { Dialog } from '../../../common/signal.ts';
 import { oneLine } from '../../../common/text.ts';
@@ -83,13 +83,6 @@ export function describeDialog(whole: Ask, subject: string): Dialog {
     label: `Allow ${shortLine([whole.tool, subject].filter(Boolean).join(': '))}?`,
   };
 }
-
-const textsWithin = (value: unknown): string[] =>
-  typeof value === 'string'
-    ? [value]
-    : value && typeof value === 'object'
-      ? Object.values(value).flatMap(textsWithin)
-      : [];
 
 /** `plan` is the text of the plan that the call presents, which its arguments only name. */
 export function toolCall(id: string, tool: string, args: Json, plan = ''): ToolCall {

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { fileName } from '../../../common/file-name.ts';
 import type { ItemContent, ItemOf, ToolCall } from '../../../common/items.ts';
-import { type Json, listOf, objectOf, textOf } from '../../../common/json.ts';
+import { type Json, listOf, objectOf, textOf, textsWithin } from '../../../common/json.ts';
 import type { Dialog } from '../../../common/signal.ts';
 import type { ProgressItem } from '../../../common/summary.ts';
 import { oneLine } from '../../../common/text.ts';
@@ -56,14 +56,13 @@ function toolCall(id: string, tool: string, input: Json, metadata: Json): ToolCa
   const subject = patched ?? SUBJECTS.map((key) => textOf(input[key])).find(Boolean) ?? '';
   const short = patched || subject === input.filePath ? fileName(subject) : subject;
   const { verb = oneLine(`Using ${tool}${subject && ':'}`, 100), does = 'other' } = TOOLS.get(tool) ?? {};
-  const texts = Object.values(input).map((value) => textOf(value) ?? JSON.stringify(value));
   return {
     id,
     label: `${verb} ${fewWords(short)}`.trim(),
     subject,
     ...(moreFiles.length > 0 && { moreFiles }),
     does,
-    input: [tool, ...texts].join('\n'),
+    input: [tool, ...textsWithin(input)].join('\n'),
     dialog: callDialog(tool, input, metadata, short),
     uses: tool === 'skill' && subject ? { kind: 'skill', name: subject } : undefined,
     subagentType: textOf(input.subagent_type) ?? undefined,

@@ -1,25 +1,18 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { ItemContent, ToolCall } from '../../../../common/items.ts';
 import { TASK_STATUSES } from '../../../../common/task-status.ts';
-import { type Json, listOf, objectOf, textOf } from '../../../../common/json.ts';
+import { type Json, listOf, objectOf, textOf, textsWithin } from '../../../../common/json.ts';
 import type { ProgressItem } from '../../../../common/summary.ts';
 import { oneLine } from '../../../../common/text.ts';
 import { alwaysAsks, describeAsk, describeCall, startsSubagent } from '../tool-calls.ts';
 
 const EDITING_TOOLS = new Set(['Edit', 'MultiEdit', 'Write', 'NotebookEdit']);
 const SUBJECTS = ['command', 'file_path', 'notebook_path', 'pattern', 'url', 'query', 'skill', 'description'];
-const MAX_INPUT_DEPTH = 8;
 /** How clients that mark no denial begin one. */
 const DENIAL = /^(The user doesn't want to (proceed|take this action)|Permission (to use|for this) .*denied)/;
 
 const text = (value: unknown) => textOf(value) ?? undefined;
 const taskStatus = (value: unknown) => TASK_STATUSES.find((status) => status === value);
-
-function textsWithin(value: unknown, depth = 0): string[] {
-  if (typeof value === 'string') return [value];
-  if (typeof value !== 'object' || value === null || depth > MAX_INPUT_DEPTH) return [];
-  return Object.values(value).flatMap((inner) => textsWithin(inner, depth + 1));
-}
 
 export function toolCall(id: string, name: string, input: Json): ToolCall {
   const server = /^mcp__(.+?)__/.exec(name)?.[1];
