@@ -20,7 +20,12 @@ const OUTCOMES = {
 
 function askBlocks(ask: Ask): string[] {
   if (ask.kind === 'plan') return [quoted(ask.text)];
-  if (ask.kind === 'permission') return ask.text ? [fenced(ask.text, LANGUAGES[ask.format])] : [];
+  if (ask.kind === 'permission')
+    return [
+      ...(ask.description ? [`_${inline(ask.description)}_`] : []),
+      ...(ask.text ? [fenced(ask.text, LANGUAGES[ask.format])] : []),
+      ...(ask.fields ?? []).flatMap(({ name, text }) => [`${inline(name)}:`, fenced(text)]),
+    ];
   return ask.questions.map(({ question, options }) =>
     [
       inline(question),

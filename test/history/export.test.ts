@@ -70,3 +70,17 @@ test('pieces add up to the whole, which cuts nothing and names who spoke', async
     text: expect.not.stringContaining('green'),
   });
 });
+
+test('has every part of a call’s input that search finds', async () => {
+  const box = sandbox();
+  transcriptOf(box, 's').append(
+    toolUse('a', 'Bash', { command: 'ls', description: 'List <b>walrus</b>' }),
+    toolUse('b', 'WebFetch', { url: 'https://example.com', prompt: 'Find penguin' }),
+  );
+  const history = historyOf(box);
+  await history.refresh();
+  const { text } = await history.export({ id: 's' });
+  for (const word of ['walrus', 'penguin'])
+    expect([await history.found(word), text]).toEqual([['s'], expect.stringContaining(word)]);
+  expect(nodesIn(fromMarkdown(text)).filter(({ type }) => type === 'html')).toEqual([]);
+});
