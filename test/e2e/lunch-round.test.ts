@@ -116,7 +116,6 @@ test.skipIf(!hasDesktop || !hasPackages('tmux'))(
       await expectPage(detail.getByRole('region', { name: 'Last reply' })).toContainText(words);
     }
 
-    await keyboard.press('Home');
     await expectPage(outline.filter({ hasNotText: 'Unread' })).toHaveText([
       'Needs you',
       'infra',
@@ -125,6 +124,8 @@ test.skipIf(!hasDesktop || !hasPackages('tmux'))(
       'shop',
       'wiki',
     ]);
+    await keyboard.press('Home');
+    await expectPage(selected).toHaveText('infra');
     await expectPage(row('api')).toContainText(/Claude Code.*1 file.*Do you want me to commit\?/);
     await expectPage(row('shop')).toContainText(/Codex.*Bypass/);
     await expectPage(button('Allow')).toBeEnabled();

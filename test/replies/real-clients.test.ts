@@ -85,13 +85,10 @@ function follow(box, screen) {
     expect.fail(`${error.message}\n${JSON.stringify(await prompts())}\n${await screen()}`);
   const session = async () => (await box.call('sessions.list')).sessions[0];
   const wait = (test) => until(async () => (await test(await session())) || sleep(200), 60_000).catch(fail);
+  const entries = async () =>
+    (await box.call('conversation.page', { id: (await session()).id, start: 0, count: 200 })).entries;
   async function prompts() {
-    const { entries } = await box.call('conversation.page', {
-      id: (await session()).id,
-      start: 0,
-      count: 200,
-    });
-    return entries
+    return (await entries())
       .filter(({ kind, from }) => kind === 'prompt' && from === 'user')
       .map(({ text }) => text.trim());
   }
@@ -100,8 +97,13 @@ function follow(box, screen) {
     wait,
     prompts,
     send: async (text) => box.call('replies.send', { id: (await session()).id, text }),
+    // The state is read last: an earlier one could be the idleness from before the prompt.
     answered: (count) =>
-      wait(async ({ agentState }) => (await prompts()).length >= count && agentState.state === 'idle'),
+      wait(async () => {
+        if ((await prompts()).length < count || (await entries()).at(-1).kind !== 'reply') return false;
+        const { agentState, replies } = await session();
+        return agentState.state === 'idle' && replies.length === 0;
+      }),
   };
 }
 
