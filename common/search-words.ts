@@ -8,7 +8,7 @@ const LANGUAGE_SIGN = /(\+\+(?<=[a-z]..)|#(?<=[a-z].))(?![\w+#])/gi;
 const WORD = /[\p{L}\p{N}\p{M}]+/gu;
 const BETWEEN_WORDS = '[^\\p{L}\\p{N}]*';
 /** In JSON, a line's first word follows the letter of an escape. */
-const WORD_START = '(?<=^|[^\\p{L}\\p{N}]|\\\\[nrt])';
+const WORD_START = '(?<![\\p{L}\\p{N}](?<!\\\\[nrt]))';
 const EXCERPT = { before: 50, length: 200 };
 
 /**
