@@ -28,7 +28,7 @@ interface PlatformProbe {
   /** How often `checkAll` is affordable. */
   checkAllEveryMs: number;
   /** A start time in Linux's clock ticks, in the form of a `ProcessState`'s `start`. Null on other systems. */
-  windowStart(procStart: string | null): string | null;
+  startIdentity(procStart: string | null): string | null;
   isForeign(pidDomain: string | null): boolean;
 }
 
@@ -102,7 +102,7 @@ function linuxProbe(): PlatformProbe {
       return new Map(pids.map((pid) => [pid, look(pid, bootMs)]));
     },
     checkAllEveryMs: 3000,
-    windowStart: (procStart) => procStart && `${boot}:${procStart}`,
+    startIdentity: (procStart) => procStart && `${boot}:${procStart}`,
     isForeign(pidDomain) {
       if (pidDomain === null) return false;
       const [, itsMachine, itsNamespace] = /^linux:([^:]*):(.*)$/.exec(pidDomain) ?? [];
@@ -150,7 +150,7 @@ function tableProbe(environment: Environment): PlatformProbe {
     },
     // Windows has no zombies or stopped processes, so `checkAll` there only guards against reused PIDs.
     checkAllEveryMs: environment.platform === 'win32' ? 60_000 : 5000,
-    windowStart: () => null,
+    startIdentity: () => null,
     isForeign: (pidDomain) => pidDomain?.startsWith('linux:') ?? false,
   };
 }

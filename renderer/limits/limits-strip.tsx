@@ -14,7 +14,7 @@ import { limitTone, useLimits } from './use-limits.ts';
 /** Each account's two fullest windows at a glance. It leads to the Limits view, and is absent without readings. */
 export function LimitsStrip() {
   const { navigate } = useApp();
-  const { query, now, sessionName } = useLimits();
+  const { query, now, nameAccount } = useLimits();
   const accounts = query.data?.filter((account) => openWindows(account, now).length > 0) ?? [];
   if (accounts.length === 0) return null;
   return (
@@ -24,7 +24,7 @@ export function LimitsStrip() {
         const fullest = open.toSorted((a, b) => b.usedPercent - a.usedPercent).slice(0, 2);
         return (
           <span key={accountKey(account)} className="limits-strip-account">
-            <span className="truncate">{sessionName(account)}</span>
+            <span className="truncate">{nameAccount(account)}</span>
             {open
               .filter((window) => fullest.includes(window))
               .map((window) => (

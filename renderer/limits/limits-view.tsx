@@ -71,7 +71,7 @@ function WindowCard({ account, window, now }: { account: Account; window: LimitW
 }
 
 export function LimitsView() {
-  const { query, now, sessionName } = useLimits();
+  const { query, now, nameAccount } = useLimits();
   const { home, agents } = useApp().status;
   const lines = useStatusLines();
   const unwrapped = lines.find(({ installed }) => !installed);
@@ -116,8 +116,8 @@ export function LimitsView() {
           </Notice>
         )}
         {accounts.map((account) => (
-          <section key={accountKey(account)} className="stack" aria-label={sessionName(account)}>
-            <h2 title={formatPath(account.home, home)}>{sessionName(account)}</h2>
+          <section key={accountKey(account)} className="stack" aria-label={nameAccount(account)}>
+            <h2 title={formatPath(account.home, home)}>{nameAccount(account)}</h2>
             <div className="limit-cards">
               {account.windows.map((window) => (
                 <WindowCard key={window.name} account={account} window={window} now={now} />

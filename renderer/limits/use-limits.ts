@@ -18,7 +18,7 @@ export function useLimits() {
   return {
     query,
     now,
-    sessionName: (account: Account) => accountName(account, query.data ?? [], agents, home),
+    nameAccount: (account: Account) => accountName(account, query.data ?? [], agents, home),
   };
 }
 

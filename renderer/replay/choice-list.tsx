@@ -11,7 +11,7 @@ interface Props<Item> {
   /** A click or Enter, as against passing over with the arrow keys. */
   onActivate?: () => void;
   /** Makes it a tree. */
-  limitLevel?: (item: Item) => number;
+  treeLevel?: (item: Item) => number;
   children: (item: Item) => ReactNode;
 }
 
@@ -25,7 +25,7 @@ export function ChoiceList<Item>({
   chosen,
   onChoose,
   onActivate,
-  limitLevel,
+  treeLevel,
   children,
 }: Props<Item>) {
   const id = useId();
@@ -64,7 +64,7 @@ export function ChoiceList<Item>({
     <div
       ref={scroller}
       className="replay-list"
-      role={limitLevel ? 'tree' : 'listbox'}
+      role={treeLevel ? 'tree' : 'listbox'}
       aria-label={label}
       aria-activedescendant={rows.some(({ index }) => index === chosen) ? `${id}${chosen}` : undefined}
       tabIndex={0}
@@ -79,10 +79,10 @@ export function ChoiceList<Item>({
                 key={index}
                 id={`${id}${index}`}
                 className="replay-choice"
-                role={limitLevel ? 'treeitem' : 'option'}
+                role={treeLevel ? 'treeitem' : 'option'}
                 aria-selected={index === chosen}
-                {...(limitLevel
-                  ? { 'aria-level': limitLevel(item) }
+                {...(treeLevel
+                  ? { 'aria-level': treeLevel(item) }
                   : { 'aria-posinset': index + 1, 'aria-setsize': items.length })}
                 style={{ top: start, height: rowHeight }}
                 onClick={() => {

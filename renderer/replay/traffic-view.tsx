@@ -137,7 +137,7 @@ export function TrafficView({ overview }: { overview: Overview }) {
           rowHeight={30}
           chosen={branchIndex}
           onChoose={({ key }) => chooseBranch(key)}
-          limitLevel={({ level }) => level}
+          treeLevel={({ level }) => level}
         >
           {(one) => <BranchLine branch={one} />}
         </ChoiceList>

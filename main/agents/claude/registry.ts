@@ -28,7 +28,7 @@ export function watchRegistry(claudeDir: string, host: Host): Watcher {
   function reportEntry(pid: number, entry: RegistryEntry) {
     const at = Math.min(entry.at, clock.now());
     const foreign = processes.isForeign(entry.pidDomain);
-    const start = foreign ? null : processes.windowStart(entry.procStart);
+    const start = foreign ? null : processes.startIdentity(entry.procStart);
     const alive = foreign || isStillThere(processes.checkNow(pid), start, at);
     host.report({
       kind: 'present',

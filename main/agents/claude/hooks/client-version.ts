@@ -22,7 +22,7 @@ async function runningVersions(environment: Environment, claudeDir: string): Pro
     const entry = parseRegistryEntry(await readFile(path.join(folder, name), 'utf8'), 0);
     if (probe.isForeign(entry.pidDomain)) return undefined;
     const processState = probe.checkNow(pid);
-    const start = probe.windowStart(entry.procStart);
+    const start = probe.startIdentity(entry.procStart);
     const runs = processState.state !== 'gone' && (start === null || start === processState.start);
     return runs ? versionIn(entry.version ?? '') : undefined;
   }
