@@ -100,7 +100,7 @@ function save(database: HistoryDatabase, all: readonly CountedUsage[]): Source[]
       // Only the text tells which facts came after a deletion, and the user may have deleted during the count.
       const wasDeleted = session.deletedMs !== null;
       if (restarted || wasDeleted) needText.push(source);
-      if (restarted) beginRewrite(database, transcript);
+      if (restarted) beginRewrite(database, source);
       if (!transcript.isCopy && !wasDeleted)
         saveFacts(database, session.no, facts, fromStart && transcript.subagentId === null);
       database.run(

@@ -47,7 +47,7 @@ function saveChunks(
   const { transcript } = source;
   const restarted = chunks[0]?.restarted ?? false;
   const fromStart = restarted || stored.cursor === null;
-  if (restarted) beginRewrite(database, transcript);
+  if (restarted) beginRewrite(database, source);
   if (fromStart) startOver(database, source, stored);
 
   const isDeleted = deletedWith(session);
@@ -94,7 +94,7 @@ function readOn(database: HistoryDatabase, agents: readonly Agent[], source: Sou
   }
   if (chunks.length > 0) saveChunks(database, source, session, stored, chunks);
   if (chunks.length === CHUNKS_AT_ONCE) return false;
-  endRewrite(database, stored.no);
+  if (chunks[0]?.restarted || stored.wordsBefore !== null) endRewrite(database, source);
   database.run(
     'UPDATE sources SET version = ?1, usageVersion = ?1, usageCursor = cursor, usageUnreadable = unreadable WHERE no = ?2',
     source.transcript.version,

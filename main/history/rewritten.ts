@@ -1,9 +1,8 @@
 import { wordChecksums } from '../../common/dropped-words.ts';
-import type { Transcript } from '../../common/items.ts';
 import type { HistoryDatabase } from './database.ts';
 import { type EntryRow, idRange, keptWords } from './entries.ts';
 import { requestPurge } from './purge.ts';
-import type { StoredSource } from './sources.ts';
+import { findSource, type Source, type StoredSource } from './sources.ts';
 
 // A rewritten transcript may have had a secret taken out. The monitor's own store quotes the same words, but only
 // the monitor may write there, and a command may be the first to read the file. So the history leaves it a note.
@@ -32,8 +31,9 @@ function heldWords(database: HistoryDatabase, { session, no }: StoredSource): Se
 }
 
 /** Call it before the transcript's entries give way. The titles that it gave go at once. */
-export function beginRewrite(database: HistoryDatabase, { source, subagentId, isCopy }: Transcript): void {
-  const stored = database.get<StoredSource>('SELECT * FROM sources WHERE name = ?', source);
+export function beginRewrite(database: HistoryDatabase, source: Source): void {
+  const { subagentId, isCopy } = source.transcript;
+  const stored = findSource(database, source);
   if (!stored) return;
   if (stored.wordsBefore === null && !isCopy)
     database.run(
@@ -49,9 +49,9 @@ export function beginRewrite(database: HistoryDatabase, { source, subagentId, is
   requestPurge(database);
 }
 
-/** Call it once a transcript has been read to its end. */
-export function endRewrite(database: HistoryDatabase, source: number): void {
-  const stored = database.get<StoredSource>('SELECT * FROM sources WHERE no = ?', source);
+/** Call it once a rewritten transcript has been read to its end. */
+export function endRewrite(database: HistoryDatabase, source: Source): void {
+  const stored = findSource(database, source);
   if (!stored?.wordsBefore) return;
   const held = heldWords(database, stored);
   const dropped = (JSON.parse(stored.wordsBefore) as number[]).filter((word) => !held.has(word));

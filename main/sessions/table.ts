@@ -19,8 +19,6 @@ import type { SessionStore } from './store/session-store.ts';
 
 const CLOSED_LISTED_MS = 24 * 3_600_000;
 
-const FOR_CLOSED_TOO = new Set<MonitorEvent['kind']>(['erase', 'rewrite', 'undismiss']);
-
 const isTombstone = (record: SessionRecord) => record.lifecycle === 'closed' && isErased(record);
 
 function findCheckout(cwd: string | null): Checkout {
@@ -149,8 +147,10 @@ export function createSessionTable(
   /** A session that is long closed keeps its history, so that an old file or a late event cannot renew it. */
   function changesFrom(event: MonitorEvent) {
     const recalled =
-      event.kind !== 'tick' &&
-      (mayOpenSession(event) || FOR_CLOSED_TOO.has(event.kind)) &&
+      (mayOpenSession(event) ||
+        event.kind === 'erase' ||
+        event.kind === 'rewrite' ||
+        event.kind === 'undismiss') &&
       !records.has(event.sessionId) &&
       store.find(event.sessionId);
     if (recalled) records.set(recalled.id, recalled);

@@ -75,13 +75,20 @@ export function openSessionDatabase(file: string) {
       throw new Error(`${file} cannot be cleaned while another program is reading it.`);
   }
 
-  function maskColumn(table: string, column: string) {
+  /** Changes the JSON in a column, in the rows that `where` picks. A row that cannot be read stays as it is. */
+  function changeColumn<Value>(
+    { table, column, where = 'true' }: { table: string; column: string; where?: string },
+    schema: z.ZodType<Value>,
+    change: (stored: Value) => Value,
+    ...values: string[]
+  ) {
     const update = database.prepare(`UPDATE ${table} SET ${column} = ? WHERE rowid = ?`);
-    for (const found of database.prepare(`SELECT rowid AS row, ${column} AS json FROM ${table}`).all()) {
-      const { row, json } = NumberedRow.parse(found);
-      const [stored] = parseColumn(z.unknown(), [{ json }]);
-      const masked = rewriteTexts(stored, maskCredentials);
-      if (masked !== stored) update.run(JSON.stringify(masked), row);
+    const select = database.prepare(`SELECT rowid AS row, ${column} AS json FROM ${table} WHERE ${where}`);
+    for (const found of select.all(...values)) {
+      for (const stored of parseColumn(schema, [found])) {
+        const changed = change(stored);
+        if (changed !== stored) update.run(JSON.stringify(changed), NumberedRow.parse(found).row);
+      }
     }
   }
 
@@ -162,27 +169,19 @@ export function openSessionDatabase(file: string) {
     },
 
     rewriteTimeline(id: string, rewrite: (text: string) => string): void {
-      const update = database.prepare('UPDATE timeline SET entries = ? WHERE rowid = ?');
-      const rows = database.prepare(
-        'SELECT rowid AS row, entries AS json FROM timeline WHERE session_id = ?',
-      );
-      inTransaction(database, () => {
-        for (const found of rows.all(id)) {
-          const entries = parseColumn(TimelineEntries, [found]).flat();
-          const rewritten = entries.map((entry) =>
-            isOwnWording(entry) ? entry : rewriteTexts(entry, rewrite),
-          );
-          update.run(JSON.stringify(rewritten), NumberedRow.parse(found).row);
-        }
-      });
+      const rows = { table: 'timeline', column: 'entries', where: 'session_id = ?' };
+      const rewriteQuotes = (entries: TimelineEntry[]) =>
+        entries.map((entry) => (isOwnWording(entry) ? entry : rewriteTexts(entry, rewrite)));
+      inTransaction(database, () => changeColumn(rows, TimelineEntries, rewriteQuotes, id));
       compact();
     },
 
     maskOldTexts(): void {
       if (!database.prepare('SELECT pending FROM unmasked').get()) return;
+      const mask = (stored: unknown) => rewriteTexts(stored, maskCredentials);
       inTransaction(database, () => {
-        maskColumn('sessions', 'record');
-        maskColumn('timeline', 'entries');
+        changeColumn({ table: 'sessions', column: 'record' }, z.unknown(), mask);
+        changeColumn({ table: 'timeline', column: 'entries' }, z.unknown(), mask);
       });
       compact();
       database.exec('DELETE FROM unmasked');
