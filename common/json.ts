@@ -13,9 +13,9 @@ export const textOf = (value: unknown): string | null => (typeof value === 'stri
 
 const MAX_DEPTH = 8;
 
-/** The strings in a value, as they were written rather than as JSON escapes them. */
+/** The strings and numbers in a value, as they were written rather than as JSON escapes them. */
 export function textsWithin(value: unknown, depth = 0): string[] {
-  if (typeof value === 'string') return [value];
+  if (typeof value === 'string' || typeof value === 'number') return [String(value)];
   if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
   return Object.values(value).flatMap((inner) => textsWithin(inner, depth + 1));
 }
